@@ -18,6 +18,22 @@ fn a_request_waits_for_a_place_only_so_long() {
 }
 
 #[test]
+fn a_settlement_moves_the_release_of_those_that_wait() {
+    let waits = |cost: u64, rule: &str| {
+        let traffic = format!("traffic.a = {{ pattern = 'explicit', at = {{ '0s' = 5 }}, cost = {cost} }}");
+        let scenario = format!("{traffic}\nbackend.service_time = '1s'\n[limiter.x]\nreserve = 40\n{rule}");
+        results(&scenario, &["accepted", "wait_max"])
+    };
+    // Two fit at once. Each pair gives back 78 a second later, where the refill alone would take 30 s a request.
+    let bucket = "algorithm = 'token-bucket'\ncapacity = 90\nrefill_rate = '1/s'\nqueue = ['10s', '1500ms']";
+    assert_eq!(waits(1, bucket), ["5 2", "4 1"]);
+    assert_eq!(waits(1, "algorithm = 'fixed-window'\nlimit = 90\nwindow = '1m'\nqueue = '10s'"), ["5 2"]);
+    // The third would go at 30 s, but the first two turn out to cost 10 more each. So does the third, before the fourth.
+    let bucket = "algorithm = 'token-bucket'\ncapacity = 90\nrefill_rate = '1/s'\nqueue = ['49s', '50s', '100s']";
+    assert_eq!(waits(50, bucket), ["2 0", "3 50", "4 100"]);
+}
+
+#[test]
 fn the_store_delays_only_what_is_shared_and_not_synced() {
     let scenario =
         format!("{BURST}gateway.store_delay = '5ms'\n{BUCKET}state = ['shared', 'local']\nsync = ['0s', '1s']");
@@ -140,7 +156,7 @@ fn each_mistake_is_named() {
         (BURST, "[backend]\nservice_time = 'logged'", "no log is replayed"),
         (BURST, "[backend]\nservice_time = '1s'\nerrors = 30", "is not a share"),
         (BURST, "[backend]\nservice_time = '1s'\nduring = { '0s..2s' = {}, '1s..3s' = {} }", "overlaps"),
-        (BURST, "reserve = 4\nqueue = '1m'", "could not shorten it"),
+        (BURST, "reserve = 4\nqueue = '1m'\nsync = '1s'", "cannot share a `queue`"),
         (BURST, "[gateway]\nstore_down = '20s..30s'", "goes down at 20s, when the traffic is over"),
         (&*format!("duration = '1m'\n{retrying}"), "", "could loop for ever at 0s"),
         (&*format!("warmup = '1s'\nrequire.finished = '<= 1m'\n{batch}"), "", "in the warm-up is not counted"),

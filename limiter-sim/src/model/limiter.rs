@@ -43,6 +43,11 @@ impl Limiter {
         self.options.reserve.as_ref().unwrap_or(&self.charge)
     }
 
+    /// Whether tries wait in its queue for reservations, so that their holds are not known as they arrive.
+    pub(crate) fn queues_reservations(&self) -> bool {
+        self.options.queues_reservations(self.model)
+    }
+
     /// The longest that its options can keep a request waiting, besides its rule's own hold.
     pub(crate) fn longest_wait(&self) -> Span {
         let delay = self.options.delay.map_or(Span::ZERO, |delay| delay.most().unwrap_or(Span::MAX));

@@ -45,6 +45,11 @@ impl Options {
         self.sync.is_some() || self.outage.is_some()
     }
 
+    /// Whether tries wait for reservations in the queue of a bucket or window.
+    pub(crate) fn queues_reservations(&self, model: Model) -> bool {
+        self.reserve.is_some() && !model.is_concurrency() && (self.queue.is_some() || !model.longest_hold().is_zero())
+    }
+
     /// Whether more can get through than the rule alone would let.
     pub(crate) fn loosen_rule(&self) -> bool {
         let can_fail_open = self.outage.as_ref().is_some_and(|outage| outage.fallback != Fallback::Closed);

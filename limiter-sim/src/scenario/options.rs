@@ -112,17 +112,16 @@ impl Table<'_> {
         if options.reserve.is_some() && !self.model.can_be_amended() && !self.model.is_concurrency() {
             return refuse("reserve", format!("`{name}` cannot settle a reservation"), textbook);
         }
-        let holds = options.queue.is_some() || !self.model.longest_hold().is_zero();
-        if options.reserve.is_some() && holds && !self.model.is_concurrency() {
-            let why = "a `queue` fixes each wait on arrival, so a refund of `reserve` could not shorten it".into();
-            return refuse("reserve", why, "leave out one of them; a client can wait by `retry` instead of a `queue`");
-        }
         if options.sync.is_some() && !self.model.can_be_amended() && !matches!(self.model, Model::Concurrency(_)) {
             return refuse("sync", format!("`{name}` has no count that replicas can add to"), textbook);
         }
         if options.sync.is_some() && options.queue.is_some() {
             let why = "replicas that `sync` cannot share the order of a `queue`".into();
             return refuse("queue", why, "leave out one of them, or use a bucket");
+        }
+        if options.sync.is_some() && options.queues_reservations(self.model) {
+            let why = "replicas that `sync` cannot share a `queue` for what they `reserve`".into();
+            return refuse("queue", why, r#"leave out one of the three; a client's own limiter has state = "local""#);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::model::amount::Amount;
 use crate::run::engine::{Draw, Try};
 use crate::traffic::trace::Trace;
 use crate::traffic::{Origin, Pool};
-use limiter_core::{Span, Time};
+use limiter_core::{Decision, Span, Time};
 use proptest::prelude::*;
 use std::cell::RefCell;
 
@@ -84,12 +84,24 @@ fn charges() -> Text {
     ])
 }
 
-/// A rule that can be amended, perhaps with a reservation if it has no queue.
+const RESERVES: &[&str] = &["reserve = 4", "reserve = 'request'", "reserve = '2 * tokens'"];
+
+/// A rule that can `sync`, perhaps with a reservation if it has no queue.
 fn reserving() -> Text {
-    let reserve = maybe(&["reserve = 4", "reserve = 'request'", "reserve = '2 * tokens'"]);
     let join =
         |(rule, reserve): (String, String)| if rule.contains("queue") { rule } else { format!("{rule}\n{reserve}") };
-    (amendable(), reserve).prop_map(join).boxed()
+    (amendable(), maybe(RESERVES)).prop_map(join).boxed()
+}
+
+fn queued() -> Text {
+    let bucket = lines(vec![
+        one_of(&["algorithm = 'token-bucket'\ncapacity = 8", "algorithm = 'token-bucket'\ncapacity = 14\ninitial = 3"]),
+        one_of(&["refill_rate = '30/s'", "refill_rate = '70/s'", "refill_rate = '0/s'"]),
+        one_of(&["queue = '100ms'", "queue = '300ms'", "queue = '2s'"]),
+        maybe(&["refill_every = '200ms'", "overdraft = true"]),
+    ]);
+    let leaky = text("algorithm = 'leaky-bucket'\nrefill_rate = '60/s'\nqueue = '300ms'");
+    prop_oneof![3 => bucket, 2 => queued_window(), 1 => leaky].boxed()
 }
 
 const FALLBACKS: &[&str] = &["when_down = 'closed'", "when_down = 'local'", "when_down = 'split'"];
@@ -110,6 +122,7 @@ fn limiter(name: &str, may_have_lines: bool) -> Text {
     let rule = prop_oneof![
         4 => lines(vec![reserving(), syncs, maybe(FALLBACKS)]),
         1 => lines(vec![queued_window(), maybe(FALLBACKS)]),
+        4 => lines(vec![queued(), one_of(RESERVES), maybe(FALLBACKS)]),
         3 => capped,
         1 => text("algorithm = 'nginx'\nrate = '20r/s'\nburst = 6\ndelay = 2"),
     ];
@@ -163,6 +176,13 @@ fn history_of(scenario: &str) -> Vec<History> {
     histories.into_inner()
 }
 
+/// The same with the decisions in the order of sending, as one that waits for a reservation is told when it is over.
+fn outcome_of(scenario: &str) -> Vec<History> {
+    let mut histories = history_of(scenario);
+    histories.iter_mut().for_each(|history| history.decisions.sort_by_key(|decision| decision.0));
+    histories
+}
+
 /// When workers would send, given when the requests of `own` ended. A trace's times must be just these.
 fn times_due(trace: &Trace, pool: &Pool, count: u64, own: &[usize], finished: &[Time]) -> Vec<Time> {
     let think = |think: Amount<Span>, request: usize| {
@@ -173,6 +193,17 @@ fn times_due(trace: &Trace, pool: &Pool, count: u64, own: &[usize], finished: &[
     let mut times: Vec<_> = (0..count).map(|_| pool.start).chain(later).filter(|&time| Some(time) < pool.end).collect();
     times.sort();
     times
+}
+
+#[test]
+fn each_outage_of_a_longer_run_starts_a_fresh_limiter() {
+    let scenario = "duration = '10s'\ntraffic.a = { pattern = 'uniform', rate = '10/s' }\ngateway.store_down = '2s..4s'\n\
+                    limiter.x = { algorithm = 'token-bucket', capacity = 5, refill_rate = '0/s', when_down = 'local' }";
+    with_study(scenario, |study| {
+        let setting = &study.settings[0];
+        let trace = study.trace(setting, study.unknowns().unwrap().longer_trials(1..2)[0]).unwrap();
+        assert_eq!(history(&trace, &study.scenario.system(setting).unwrap()).releases.len(), 5 + 10 * 5);
+    });
 }
 
 proptest! {
@@ -207,10 +238,26 @@ proptest! {
     #[test]
     fn a_reservation_equal_to_the_charge_changes_nothing(
         around in surroundings(any_pattern()),
-        rule in amendable().prop_filter("a queue takes no reservation", |rule| !rule.contains("queue")),
+        rule in prop_oneof![amendable(), queued()],
+        other in limiter("y", true),
+        policy in one_of(&["['x']", "[['x'], ['y']]", "[['y'], ['x']]"]),
     ) {
-        let scenario = format!("{around}\n[limiter.x]\n{rule}\ncharge = '2 * tokens'");
-        assert!(history_of(&scenario) == history_of(&format!("{scenario}\nreserve = 'tokens + tokens'")));
+        let scenario = format!("{around}\n{other}\n[policy]\np = {policy}\n[limiter.x]\n{rule}\ncharge = '2 * tokens'");
+        assert!(outcome_of(&scenario) == outcome_of(&format!("{scenario}\nreserve = 'tokens + tokens'")));
+    }
+
+    #[test]
+    fn a_queue_for_reservations_keeps_its_order_and_its_longest_wait(
+        traffic in lines(vec![top(), source("a", any_pattern()), backend()]),
+        rule in lines(vec![queued(), one_of(RESERVES)]),
+    ) {
+        with_run(&format!("{traffic}\n[limiter.x]\n{rule}\ncharge = 'cost'\nper = 'global'"), |trace, system, _| {
+            let longest = system.limiters[0].model.longest_hold() + system.limiters[0].longest_wait();
+            let admitted = history(trace, system).decisions.into_iter().filter(|each| each.2.is_admitted());
+            let admitted: Vec<_> = admitted.map(|(attempt, _, decision, _)| (attempt.sent, decision)).collect();
+            assert!(admitted.is_sorted_by_key(|&(sent, _)| sent));
+            assert!(!admitted.iter().any(|each| matches!(each.1, Decision::Hold(hold) if hold > longest)));
+        });
     }
 
     /// No two tries meet at one instant, since no store could tell either of the other.

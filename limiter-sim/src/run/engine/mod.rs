@@ -15,6 +15,7 @@ mod options;
 mod peak;
 mod pools;
 mod queue;
+mod queued;
 mod router;
 mod stack;
 mod stage;
@@ -41,7 +42,7 @@ use limiter_core::{Decision, Rule, Span, Time};
 use queue::{Event, Queue, Sends};
 use router::Router;
 use stage::Call;
-use state::Exit;
+use state::{Exit, TryId};
 
 /// One try at a request. Tries are sent in the order of these fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,8 +85,13 @@ struct InFlight {
 
 impl InFlight {
     #[inline(always)]
+    fn id(&self) -> TryId {
+        (self.attempt.request, self.attempt.earlier)
+    }
+
+    #[inline(always)]
     fn call(&self, now: Time) -> Call {
-        Call { id: (self.attempt.request, self.attempt.earlier), replica: self.replica, now }
+        Call { id: self.id(), replica: self.replica, now }
     }
 }
 
@@ -103,6 +109,7 @@ struct Engine<'a, O, S> {
     router: Router<'a>,
     stack: Stack<'a>,
     lines: waiting::Lines,
+    queued: queued::Queued,
     workers: Option<Workers<'a>>,
     observer: O,
 }
@@ -134,6 +141,7 @@ fn run_stack<'a, O: Observer, S: Sends>(
         router: Router::new(trace, system),
         stack,
         lines: Default::default(),
+        queued: Default::default(),
         workers: system.backend.as_ref().map(|backend| Workers::new(trace, backend)),
         observer,
     };
@@ -145,6 +153,8 @@ fn run_stack<'a, O: Observer, S: Sends>(
             Event::Completion(job) => engine.complete(job, now),
             Event::Reply(flight) => engine.line_up(flight, now),
             Event::Turn(flight) => engine.take_turn(flight, now),
+            Event::Advance(flight) => engine.advance(flight, now),
+            Event::Dequeue(flight) => engine.dequeue(flight, now),
             Event::Change => engine.change_backend(now),
             Event::Timeout(attempt) => engine.clients.time_out(attempt, now, &mut engine.queue),
         }
@@ -264,6 +274,9 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
         self.stack.leave(&flight, now, exit);
         if !self.lines.is_empty() {
             self.offer_places(&flight, now);
+        }
+        if self.stack.queues_reservations {
+            self.queue.push(now, Event::Advance(flight));
         }
     }
 

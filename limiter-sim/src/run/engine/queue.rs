@@ -15,16 +15,24 @@ pub(super) enum Event {
     Change,
     /// The backend has served a try.
     Completion(Job),
+    /// The queues for reservations that this try has been in may move.
+    Advance(InFlight),
     /// A try that waits for a place may have one, or have waited long enough.
     Turn(InFlight),
     /// A stage's hold is over.
     Release(InFlight),
     /// The store is ready to decide. These are of one kind with releases.
     Reply(InFlight),
+    /// A try's wait for its reservations is over. These too are of one kind with releases.
+    Dequeue(InFlight),
     /// A client stops waiting.
     Timeout(Try),
     Send(Try),
 }
+
+/// A place in the order that events are queued in.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket(u64);
 
 /// The tries that are yet to be sent.
 pub(super) trait Sends {
@@ -62,18 +70,30 @@ impl<S: Sends> Queue<S> {
     }
 
     #[inline(always)]
+    pub(super) fn ticket(&mut self) -> Ticket {
+        self.pushed += 1;
+        Ticket(self.pushed)
+    }
+
+    #[inline(always)]
     pub(super) fn push(&mut self, time: Time, event: Event) {
+        let ticket = self.ticket();
+        self.push_with(ticket, time, event);
+    }
+
+    #[inline(always)]
+    pub(super) fn push_with(&mut self, Ticket(number): Ticket, time: Time, event: Event) {
         let kind = match event {
             Event::Change => 0,
             Event::Completion(_) => 1,
-            Event::Turn(_) => 2,
-            Event::Release(_) | Event::Reply(_) => 3,
-            Event::Timeout(_) => 4,
+            Event::Advance(_) => 2,
+            Event::Turn(_) => 3,
+            Event::Release(_) | Event::Reply(_) | Event::Dequeue(_) => 4,
+            Event::Timeout(_) => 5,
             Event::Send(attempt) => return self.sends.push(Try { sent: time, ..attempt }),
         };
-        self.pushed += 1;
         self.next_due = self.next_due.min(time);
-        let entry = Entry { time, rank: kind << 56 | self.pushed, event };
+        let entry = Entry { time, rank: kind << 56 | number, event };
         if matches!(event, Event::Timeout(_)) && self.timeouts.back().is_none_or(|last| last.time <= time) {
             self.timeouts.push_back(entry);
         } else {

@@ -1,7 +1,7 @@
 //! A policy as it runs: stages that a try meets one after another.
 
 use super::stage::{Call, Line, Member, Stage};
-use super::state::{Exit, KeyStates};
+use super::state::{Exit, KeyStates, Moves};
 use super::zone::Zones;
 use super::{Answer, InFlight, options};
 use crate::data::random::Seed;
@@ -13,8 +13,9 @@ pub(crate) struct Stack<'a> {
     stages: Vec<Stage<'a>>,
     /// Whether any limiter needs to know when a try leaves.
     pub(super) follows_tries: bool,
-    /// Whether a try may have to wait before a stage is asked.
+    /// Whether a try may have to wait other than for a hold that a stage names.
     pub(super) has_waits: bool,
+    pub(super) queues_reservations: bool,
 }
 
 impl<'a> Stack<'a> {
@@ -41,7 +42,8 @@ impl<'a> Stack<'a> {
 
     fn of_stages(stages: Vec<Stage<'a>>) -> Self {
         let has_waits = stages.iter().any(Stage::has_waits);
-        Self { follows_tries: stages.iter().any(Stage::follows_tries), has_waits, stages }
+        let queues_reservations = stages.iter().any(Stage::queues_reservations);
+        Self { follows_tries: stages.iter().any(Stage::follows_tries), has_waits, queues_reservations, stages }
     }
 
     #[inline(always)]
@@ -89,6 +91,16 @@ impl<'a> Stack<'a> {
 
     pub(super) fn line(&mut self, stage: usize, flight: &InFlight, now: Time) -> Option<Line> {
         self.stages[stage].line(flight.call(now))
+    }
+
+    /// How many queues a try waits in, at the stage that has just admitted it.
+    pub(super) fn queues_joined(&self, flight: &InFlight, now: Time) -> usize {
+        self.stages[flight.stages_passed - 1].queues_joined(flight.call(now))
+    }
+
+    /// Advances a try's queues in the stages that admitted it. Gives each limiter's place, and what has moved in it.
+    pub(super) fn advance(&mut self, flight: &InFlight, now: Time) -> impl Iterator<Item = (usize, Moves)> {
+        self.stages[..flight.stages_passed].iter_mut().flat_map(move |stage| stage.advance(flight.call(now)))
     }
 
     /// Tells the stages that admitted a try that it has left the system.

@@ -1,7 +1,7 @@
 //! A stage: limiters that are charged all or nothing.
 
 use super::Answer;
-use super::state::{Exit, Hit, LimiterState, TryId, outcome_of};
+use super::state::{Exit, Hit, LimiterState, Moves, TryId, outcome_of};
 use crate::data::random::Seed;
 use crate::model::amount::Amount;
 use crate::model::limiter::{Charge, Limiter};
@@ -43,6 +43,7 @@ pub(super) struct Member<'a> {
     charges_sum: bool,
     /// The longest wait for a place, if it limits concurrency.
     queue: Option<Span>,
+    queues_reservations: bool,
     /// How long its store takes, and when that is down.
     delay: Option<(Amount<Span>, Range<Span>, Laps)>,
 }
@@ -52,7 +53,18 @@ impl<'a> Member<'a> {
         let is_sparse = copies > 1 && usage.owners() * copies as usize > MOST_DENSE_SLOTS;
         let largest_cost = state.largest_cost().unwrap_or(u64::MAX);
         let sparse_slots = is_sparse.then(RefCell::default);
-        Self { place, usage, copies, largest_cost, sparse_slots, state, charges_sum: false, queue: None, delay: None }
+        Self {
+            place,
+            usage,
+            copies,
+            largest_cost,
+            sparse_slots,
+            state,
+            charges_sum: false,
+            queue: None,
+            queues_reservations: false,
+            delay: None,
+        }
     }
 
     /// The same, with those of the limiter's options that act before its state is asked.
@@ -62,6 +74,7 @@ impl<'a> Member<'a> {
         Self {
             charges_sum: matches!(limiter.taken(), Charge::Sum(_)),
             queue: options.queue.filter(|_| limiter.model.is_concurrency()),
+            queues_reservations: limiter.queues_reservations(),
             delay: options.delay.map(|delay| (delay, down, laps)),
             ..self
         }
@@ -158,9 +171,27 @@ impl<'a> Stage<'a> {
         self.members.iter().find_map(|member| member.state.moving_limit())
     }
 
-    /// Whether a try may have to wait before the stage is asked.
+    /// Whether a try may have to wait before the stage is asked, or for a time that its answer does not give.
     pub(super) fn has_waits(&self) -> bool {
-        self.members.iter().any(|member| member.queue.is_some() || member.delay.is_some())
+        self.members.iter().any(|member| member.queue.is_some() || member.delay.is_some()) || self.queues_reservations()
+    }
+
+    pub(super) fn queues_reservations(&self) -> bool {
+        self.members.iter().any(|member| member.queues_reservations)
+    }
+
+    /// How many limiters have put a try that the stage admitted in their queues.
+    pub(super) fn queues_joined(&self, call: Call) -> usize {
+        self.hits(call).filter(|(member, hit)| member.state.has_queued(*hit)).count()
+    }
+
+    /// Advances the queues of a try's keys. Gives each limiter's place, and what has moved in it.
+    pub(super) fn advance(&mut self, call: Call) -> impl Iterator<Item = (usize, Moves)> {
+        self.members.iter_mut().filter(|member| member.queues_reservations).filter_map(move |member| {
+            let (hit, mut moves) = (member.hit(call)?, Moves::default());
+            member.state.advance(hit, &mut moves);
+            Some((member.place, moves))
+        })
     }
 
     /// The time to reach the store, if a limiter needs it. One trip serves them all.

@@ -33,6 +33,16 @@ pub(crate) enum Exit {
     Refused,
 }
 
+/// What became of the tries in a limiter's queues, as they were [advanced](LimiterState::advance).
+#[derive(Default)]
+pub(crate) struct Moves {
+    pub released: Vec<TryId>,
+    /// They have waited as long as they may.
+    pub refused: Vec<TryId>,
+    /// When to advance them again.
+    pub alarms: Vec<Time>,
+}
+
 /// The methods are those of [`Rule`].
 pub(crate) trait LimiterState {
     fn ask(&mut self, hit: Hit) -> Option<Span>;
@@ -63,6 +73,14 @@ pub(crate) trait LimiterState {
     fn is_full(&mut self, _hit: Hit) -> bool {
         false
     }
+
+    /// Whether a try that it admitted waits in a queue, for a time that is not yet known.
+    fn has_queued(&self, _hit: Hit) -> bool {
+        false
+    }
+
+    /// Takes the tries whose time has come out of the queues of a hit's key.
+    fn advance(&mut self, _hit: Hit, _moves: &mut Moves) {}
 
     /// If its limit moves, the sum of that over the allowances that have been used.
     fn moving_limit(&self) -> Option<u64> {

@@ -1,7 +1,7 @@
 //! The waits that come before a stage is asked: for the store, and then for a place under a limit on concurrency.
 
 use super::queue::{Event, Sends};
-use super::{Draw, Engine, InFlight, Observer};
+use super::{Answer, Draw, Engine, InFlight, Observer};
 use limiter_core::{Decision, Time};
 use std::collections::VecDeque;
 
@@ -63,6 +63,14 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
     fn ask_stage(&mut self, mut flight: InFlight, now: Time) {
         let with_wait = self.reads_wait(&flight);
         let answer = self.stack.decide_next(&mut flight, now, with_wait);
+        let can_be_queued = self.stack.queues_reservations && answer.decision.is_admitted();
+        match if can_be_queued { self.stack.queues_joined(&flight, now) } else { 0 } {
+            0 => self.go_on(flight, answer, now),
+            queues => self.wait_in_queues(flight, answer, queues),
+        }
+    }
+
+    pub(super) fn go_on(&mut self, flight: InFlight, answer: Answer, now: Time) {
         if answer.decision == Decision::Accept && !self.stack.is_passed_by(&flight) {
             self.approach(flight, now);
         } else {

@@ -2,6 +2,7 @@
 
 use super::count::{self, Change, Count, Ruled};
 use super::limiter::{Allowance, Call};
+use super::reservations::Reservations;
 use crate::model::limiter::Model;
 use crate::model::options::Options;
 use crate::run::engine::{Ending, Try};
@@ -24,13 +25,30 @@ pub(super) struct Counts {
     limits: BTreeMap<Allowance, AdaptiveState>,
     /// Each with its release, and what was in flight once it was admitted.
     in_flight: BTreeMap<Try, (Call, Time, u64)>,
+    /// With these, `counts` are of the least that each try can come to.
+    pub reservations: Option<Reservations>,
 }
 
 impl Counts {
     pub(super) fn new(model: Model, options: Options, copies: u32, origin: Time) -> Self {
         let (counts, store, bans, limits, in_flight) = Default::default();
         let (unsent, zone) = Default::default();
-        Self { model, options, copies, origin, counts, store, unsent, syncs: 0, zone, bans, limits, in_flight }
+        let reservations = options.queues_reservations(model).then(|| Reservations::new(model, options.clone()));
+        Self {
+            model,
+            options,
+            copies,
+            origin,
+            counts,
+            store,
+            unsent,
+            syncs: 0,
+            zone,
+            bans,
+            limits,
+            in_flight,
+            reservations,
+        }
     }
 
     pub(super) fn sync_until(&mut self, now: Time) {
@@ -88,10 +106,37 @@ impl Counts {
             self.settle(call, Outcome::Refused);
             self.bans.insert(call.allowance.clone(), call.now + ban);
         }
-        hold
+        hold.map(|hold| if self.reservations.is_some() { Span::ZERO } else { hold })
+    }
+
+    fn queue_up(&mut self, call: &Call, outcome: Outcome) {
+        let least = Call { cost: call.cost.min(call.charge), ..call.clone() };
+        let at_best = (outcome == Outcome::Admitted).then(|| call.now + self.hold(&least).unwrap());
+        self.change(call, Change::Settle(outcome), if at_best.is_some() { least.cost } else { call.cost });
+        self.reservations.as_mut().unwrap().join(call, at_best);
+    }
+
+    /// Makes the moves in the queue that are due. Gives each try that was waiting, and whether it is released.
+    pub(super) fn advance(&mut self, now: Time) -> Vec<(Try, bool)> {
+        let mut moved = Vec::new();
+        while let Some(queue) = &mut self.reservations
+            && let Some((_, place)) = queue.next().filter(|&(time, _)| time <= now)
+        {
+            let Some((call, is_released)) = queue.take(place, now) else { continue };
+            moved.push((call.attempt, is_released));
+            if !is_released {
+                self.leave(call.attempt, Ending::Rejected { too_large: false }, now);
+                let ban = self.options.ban.filter(|_| self.ban_left(&Call { now, ..call.clone() }).is_zero());
+                self.bans.extend(ban.map(|ban| (call.allowance, now + ban)));
+            }
+        }
+        moved
     }
 
     pub(super) fn settle(&mut self, call: &Call, outcome: Outcome) {
+        if self.reservations.is_some() && self.ban_left(call).is_zero() {
+            return self.queue_up(call, outcome);
+        }
         let hold = self.hold(call).filter(|_| outcome == Outcome::Admitted);
         if let Some(hold) = hold {
             self.in_flight.insert(call.attempt, (call.clone(), call.now + hold, self.load(call) + call.cost));
@@ -107,6 +152,10 @@ impl Counts {
     }
 
     pub(super) fn leave(&mut self, attempt: Try, ending: Ending, now: Time) {
+        let is_settled = ending.released().is_some();
+        if let Some((call, charged)) = self.reservations.as_mut().and_then(|it| it.leave(attempt, is_settled, now)) {
+            self.change(&call, Change::Refund { charged }, call.cost.min(call.charge));
+        }
         let Some((admitted, charged, in_flight)) = self.in_flight.remove(&attempt) else { return };
         let call = Call { now, ..admitted.clone() };
         if let Model::Adaptive(rule) = self.model {
@@ -116,9 +165,9 @@ impl Counts {
         }
         if self.model.is_concurrency() {
             self.change(&call, Change::Refund { charged }, call.cost);
-        } else if ending.released().is_some() && call.charge > call.cost {
+        } else if is_settled && call.charge > call.cost {
             self.change(&call, Change::Record(Outcome::Admitted), call.charge - call.cost);
-        } else if ending.released().is_some() && call.charge < call.cost {
+        } else if is_settled && call.charge < call.cost {
             self.change(&call, Change::Refund { charged }, call.cost - call.charge);
         }
     }

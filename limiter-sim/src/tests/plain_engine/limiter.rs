@@ -57,6 +57,10 @@ impl<'a> PlainLimiter<'a> {
         if self.fallback(now).is_some() { self.substitute.as_mut() } else { Some(&mut self.usual) }
     }
 
+    pub(super) fn all_counts(&mut self) -> impl Iterator<Item = &mut Counts> {
+        [&mut self.usual].into_iter().chain(&mut self.substitute)
+    }
+
     /// What a try asks of this limiter, unless it does not apply.
     pub(super) fn call(&mut self, attempt: Try, replica: u32, now: Time) -> Option<Call> {
         let (limiter, requests, request) = (self.limiter, &self.trace.requests, attempt.request as usize);

@@ -5,6 +5,8 @@ mod backend;
 mod count;
 mod counts;
 mod limiter;
+mod queued;
+mod reservations;
 mod router;
 mod stage;
 mod waiting;
@@ -15,6 +17,7 @@ use crate::run::engine::{Draw, Ending, Try};
 use crate::traffic::trace::Trace;
 use limiter::PlainLimiter;
 use limiter_core::{Decision, Span, Time};
+use queued::Queued;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 #[derive(Clone, Copy)]
@@ -24,6 +27,7 @@ enum Event {
     Turn { attempt: Try, stage: usize },
     Release { attempt: Try, next_stage: usize },
     Reply { attempt: Try, stage: usize },
+    Dequeue(Try),
     Timeout(Try),
     Retry(Try),
     Arrival(Try),
@@ -55,6 +59,7 @@ struct Plain<'a> {
     /// What each key has used of its budget.
     spent: BTreeMap<&'a str, u64>,
     waiting: Vec<(waiting::Line, Try, Time)>,
+    queued: BTreeMap<Try, Queued>,
     busy: u64,
     queue: VecDeque<(Try, Time)>,
     history: History,
@@ -75,6 +80,7 @@ pub(super) fn run(trace: &Trace, system: &System) -> (History, Vec<Time>) {
         given_up: BTreeSet::new(),
         spent: BTreeMap::new(),
         waiting: Vec::new(),
+        queued: BTreeMap::new(),
         busy: 0,
         queue: VecDeque::new(),
         history: History { endings: vec![Vec::new(); trace.requests.len()], ..History::default() },
@@ -96,7 +102,9 @@ pub(super) fn run(trace: &Trace, system: &System) -> (History, Vec<Time>) {
             Event::Timeout(attempt) => plain.time_out(attempt, now),
             Event::Completion { attempt, released } => plain.complete(attempt, released, now),
             Event::Change => plain.start_waiting(now),
+            Event::Dequeue(attempt) => plain.dequeue(attempt, now),
         }
+        plain.advance_queues(now);
     }
     (plain.history, plain.finished)
 }
@@ -108,7 +116,7 @@ impl<'a> Plain<'a> {
             Event::Change => (0, self.scheduled),
             Event::Completion { .. } => (1, self.scheduled),
             Event::Turn { .. } => (2, self.scheduled),
-            Event::Release { .. } | Event::Reply { .. } => (3, self.scheduled),
+            Event::Release { .. } | Event::Reply { .. } | Event::Dequeue(_) => (3, self.scheduled),
             Event::Timeout(_) => (4, self.scheduled),
             Event::Retry(attempt) => (5, attempt.request as usize),
             Event::Arrival(attempt) => (6, attempt.request as usize),
@@ -134,20 +142,37 @@ impl<'a> Plain<'a> {
     }
 
     fn ask(&mut self, stage: usize, attempt: Try, now: Time) {
-        let replica = self.replicas[&attempt];
-        let hold = match stage::decide(&mut self.limiters, stage, attempt, replica, now) {
+        let hold = match stage::decide(&mut self.limiters, stage, attempt, self.replicas[&attempt], now) {
             Ok(hold) => hold,
-            Err((place, decision)) => {
-                self.history.decisions.push((attempt, replica, decision, Some(place)));
-                let wait = if let Decision::RetryAfter(wait) = decision { wait } else { Span::ZERO };
-                return self.end(attempt, Ending::Rejected { too_large: decision == Decision::TooLarge }, now, wait);
-            }
+            Err((place, decision)) => return self.refuse(attempt, place, decision, now),
         };
         self.passed.insert(attempt, stage + 1);
+        if !self.is_queued(attempt) {
+            return self.admit(stage, attempt, hold, now);
+        }
+        self.scheduled += 1;
+        self.queued.insert(attempt, Queued { stage, number: self.scheduled, held_until: now + hold, refused_by: None });
+    }
+
+    fn dequeue(&mut self, attempt: Try, now: Time) {
+        let Queued { stage, refused_by, .. } = self.queued.remove(&attempt).unwrap();
+        match refused_by {
+            Some(place) => self.refuse(attempt, place, Decision::Exhausted, now),
+            None => self.admit(stage, attempt, Span::ZERO, now),
+        }
+    }
+
+    fn refuse(&mut self, attempt: Try, place: usize, decision: Decision, now: Time) {
+        self.history.decisions.push((attempt, self.replicas[&attempt], decision, Some(place)));
+        let wait = if let Decision::RetryAfter(wait) = decision { wait } else { Span::ZERO };
+        self.end(attempt, Ending::Rejected { too_large: decision == Decision::TooLarge }, now, wait);
+    }
+
+    fn admit(&mut self, stage: usize, attempt: Try, hold: Span, now: Time) {
         if stage == self.last_stage() {
             let held = (now + hold).since(attempt.sent);
             let decision = if held.is_zero() { Decision::Accept } else { Decision::Hold(held) };
-            self.history.decisions.push((attempt, replica, decision, None));
+            self.history.decisions.push((attempt, self.replicas[&attempt], decision, None));
         }
         if hold.is_zero() {
             return self.meet(stage + 1, attempt, now);

@@ -1,7 +1,7 @@
 //! A ban that a refusal starts.
 
 use super::State;
-use crate::run::engine::state::{Exit, Hit, LimiterState, grown};
+use crate::run::engine::state::{Exit, Hit, LimiterState, Moves, grown};
 use limiter_core::{Outcome, Span, Time};
 
 pub(super) struct Banning<'a> {
@@ -16,6 +16,10 @@ pub(super) struct Banning<'a> {
 impl<'a> Banning<'a> {
     pub(super) fn new(rule: State<'a>, length: Span) -> Self {
         Self { rule, length, ends: Vec::new(), has_refused: false }
+    }
+
+    fn start(&mut self, hit: Hit) {
+        *grown(&mut self.ends, hit.slot) = hit.now + self.length;
     }
 
     fn time_left(&self, hit: Hit) -> Span {
@@ -42,7 +46,7 @@ impl LimiterState for Banning<'_> {
             self.rule.settle(hit, outcome);
         }
         if std::mem::take(&mut self.has_refused) {
-            *grown(&mut self.ends, hit.slot) = hit.now + self.length;
+            self.start(hit);
         }
     }
 
@@ -68,6 +72,18 @@ impl LimiterState for Banning<'_> {
 
     fn is_full(&mut self, hit: Hit) -> bool {
         !self.is_banned(hit) && self.rule.is_full(hit)
+    }
+
+    fn has_queued(&self, hit: Hit) -> bool {
+        self.rule.has_queued(hit)
+    }
+
+    fn advance(&mut self, hit: Hit, moves: &mut Moves) {
+        let refused = moves.refused.len();
+        self.rule.advance(hit, moves);
+        if moves.refused.len() > refused && !self.is_banned(hit) {
+            self.start(hit);
+        }
     }
 
     fn moving_limit(&self) -> Option<u64> {

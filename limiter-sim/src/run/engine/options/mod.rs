@@ -2,6 +2,7 @@
 
 mod ban;
 mod outage;
+mod queued;
 mod reserve;
 mod sync;
 
@@ -12,6 +13,7 @@ use crate::traffic::trace::Trace;
 use ban::Banning;
 use limiter_core::{Amend, Outcome, Overdraft, QueuedWindow, Time};
 use outage::{Substitute, Unreliable};
+use queued::QueuedReserving;
 use reserve::Reserving;
 use sync::{Clock, Synced, SyncedConcurrency};
 
@@ -55,7 +57,8 @@ pub(super) fn state_of<'a>(trace: &'a Trace, limiter: &Limiter, replicas: u32) -
         Fallback::Closed => Substitute::Closed,
         Fallback::Local(model) => {
             let options = Options { sync: None, ..limiter.options.clone() };
-            Substitute::Local(without_outage(trace, &Limiter { model, options, copies: replicas, ..limiter.clone() })?)
+            let local = Limiter { model, options, copies: replicas, ..limiter.clone() };
+            Substitute::Local((0..trace.laps.count).map(|_| without_outage(trace, &local)).collect::<Option<_>>()?)
         }
     };
     Some(Box::new(Unreliable::new(
@@ -90,7 +93,10 @@ fn without_outage<'a>(trace: &'a Trace, limiter: &Limiter) -> Option<State<'a>> 
     })
 }
 
-fn amended<'a>(rule: impl Amend + 'a, trace: &'a Trace, limiter: &Limiter, clock: Option<Clock>) -> State<'a> {
+fn amended<'a>(rule: impl Amend + Copy + 'a, trace: &'a Trace, limiter: &Limiter, clock: Option<Clock>) -> State<'a> {
+    if limiter.queues_reservations() {
+        return Box::new(QueuedReserving::new(rule, trace.charges(&limiter.charge)));
+    }
     let ledger: Box<dyn Ledger> = match clock {
         Some(clock) => Box::new(Synced::new(rule, clock)),
         None => Box::new(KeyStates::new(rule)),

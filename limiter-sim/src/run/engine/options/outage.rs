@@ -1,7 +1,8 @@
 //! A shared limiter whose store goes down.
 
 use super::State;
-use crate::run::engine::state::{Exit, Hit, LimiterState, TryId};
+use crate::run::engine::stage::sparse_slot;
+use crate::run::engine::state::{Exit, Hit, LimiterState, Moves, TryId};
 use crate::traffic::trace::Laps;
 use limiter_core::{Outcome, Span};
 use std::cell::RefCell;
@@ -16,15 +17,16 @@ pub(super) struct Unreliable<'a> {
     has_places: bool,
     /// The slots of a local substitute, by owner and replica.
     slots: RefCell<foldhash::HashMap<(u32, u32), usize>>,
-    /// The tries in flight that the store never saw.
-    unseen: foldhash::HashSet<TryId>,
+    /// The tries in flight that the store never saw, each with its outage.
+    unseen: foldhash::HashMap<TryId, usize>,
 }
 
 /// What decides while the store is down.
 pub(super) enum Substitute<'a> {
     Open,
     Closed,
-    Local(State<'a>),
+    /// A fresh one for each lap's outage.
+    Local(Vec<State<'a>>),
 }
 
 impl<'a> Unreliable<'a> {
@@ -38,31 +40,32 @@ impl<'a> Unreliable<'a> {
         Self { usual, substitute, down, laps, has_places, slots: RefCell::default(), unseen: Default::default() }
     }
 
-    fn is_up(&self, hit: Hit) -> bool {
-        !self.down.contains(&self.laps.as_written(hit.now))
+    /// The number of the outage that a hit falls in, if any.
+    fn outage(&self, hit: Hit) -> Option<usize> {
+        let is_down = self.down.contains(&self.laps.as_written(hit.now));
+        is_down.then(|| self.laps.restarts().take_while(|&restart| restart <= hit.now).count())
     }
 
     /// A hit on its replica's own allowance.
     fn local(&self, hit: Hit) -> Hit {
-        let slot = crate::run::engine::stage::sparse_slot(&mut self.slots.borrow_mut(), hit.owner, hit.replica);
+        let slot = sparse_slot(&mut self.slots.borrow_mut(), hit.owner, hit.replica);
         Hit { slot, copy: hit.replica, ..hit }
     }
 
     /// The state that decides a hit now, if any does.
     fn decider(&self, hit: Hit) -> Option<(&dyn LimiterState, Hit)> {
-        match &self.substitute {
-            _ if self.is_up(hit) => Some((&*self.usual, hit)),
-            Substitute::Local(state) => Some((&**state, self.local(hit))),
-            Substitute::Open | Substitute::Closed => None,
+        match (self.outage(hit), &self.substitute) {
+            (None, _) => Some((&*self.usual, hit)),
+            (Some(outage), Substitute::Local(states)) => Some((&*states[outage], self.local(hit))),
+            (Some(_), Substitute::Open | Substitute::Closed) => None,
         }
     }
 
-    fn side(&mut self, hit: Hit, is_up: bool) -> Option<(&mut State<'a>, Hit)> {
-        if is_up {
-            return Some((&mut self.usual, hit));
-        }
+    /// The same, for the state that decides in an `outage`, or outside any.
+    fn side(&mut self, hit: Hit, outage: Option<usize>) -> Option<(&mut State<'a>, Hit)> {
+        let Some(outage) = outage else { return Some((&mut self.usual, hit)) };
         let hit = if let Substitute::Local(_) = self.substitute { self.local(hit) } else { hit };
-        if let Substitute::Local(state) = &mut self.substitute { Some((state, hit)) } else { None }
+        if let Substitute::Local(states) = &mut self.substitute { Some((&mut states[outage], hit)) } else { None }
     }
 
     fn is_open(&self) -> bool {
@@ -73,15 +76,15 @@ impl<'a> Unreliable<'a> {
 impl LimiterState for Unreliable<'_> {
     fn ask(&mut self, hit: Hit) -> Option<Span> {
         let unasked = self.is_open().then_some(Span::ZERO);
-        self.side(hit, self.is_up(hit)).map_or(unasked, |(state, hit)| state.ask(hit))
+        self.side(hit, self.outage(hit)).map_or(unasked, |(state, hit)| state.ask(hit))
     }
 
     fn settle(&mut self, hit: Hit, outcome: Outcome) {
-        let is_up = self.is_up(hit);
-        if !is_up && outcome == Outcome::Admitted && self.follows_tries() {
-            self.unseen.insert(hit.id);
+        let outage = self.outage(hit);
+        if let Some(outage) = outage.filter(|_| outcome == Outcome::Admitted && self.follows_tries()) {
+            self.unseen.insert(hit.id, outage);
         }
-        if let Some((state, hit)) = self.side(hit, is_up) {
+        if let Some((state, hit)) = self.side(hit, outage) {
             state.settle(hit, outcome);
         }
     }
@@ -104,16 +107,30 @@ impl LimiterState for Unreliable<'_> {
     }
 
     fn leave(&mut self, hit: Hit, exit: Exit) {
-        let was_up = !self.unseen.remove(&hit.id);
+        let admitted_in = self.unseen.remove(&hit.id);
         // A reservation that cannot be settled stands, as that of a refused try does.
-        let exit = if was_up && !self.is_up(hit) && !self.has_places { Exit::Refused } else { exit };
-        if let Some((state, hit)) = self.side(hit, was_up) {
+        let is_unheard = admitted_in.is_none() && self.outage(hit).is_some() && !self.has_places;
+        let exit = if is_unheard { Exit::Refused } else { exit };
+        if let Some((state, hit)) = self.side(hit, admitted_in) {
             state.leave(hit, exit);
         }
     }
 
     fn is_full(&mut self, hit: Hit) -> bool {
-        self.side(hit, self.is_up(hit)).is_some_and(|(state, hit)| state.is_full(hit))
+        self.side(hit, self.outage(hit)).is_some_and(|(state, hit)| state.is_full(hit))
+    }
+
+    fn has_queued(&self, hit: Hit) -> bool {
+        self.decider(hit).is_some_and(|(state, hit)| state.has_queued(hit))
+    }
+
+    /// A try stays in the queue that it joined, whatever the store does.
+    fn advance(&mut self, hit: Hit, moves: &mut Moves) {
+        for outage in [None].into_iter().chain((0..self.laps.count as usize).map(Some)) {
+            if let Some((state, hit)) = self.side(hit, outage) {
+                state.advance(hit, moves);
+            }
+        }
     }
 
     fn moving_limit(&self) -> Option<u64> {

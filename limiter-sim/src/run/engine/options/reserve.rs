@@ -47,10 +47,16 @@ impl LimiterState for Reserving<'_> {
     }
 
     fn leave(&mut self, hit: Hit, exit: Exit) {
-        let charge = self.charges.get(hit.id.0 as usize);
-        if let Some(charged) = self.open.remove(&hit.id).filter(|_| exit != Exit::Refused && charge != hit.cost) {
-            let entry = if charge > hit.cost { Entry::Record(Outcome::Admitted) } else { Entry::Refund(charged) };
-            self.ledger.post(Hit { cost: charge.abs_diff(hit.cost), ..hit }, entry);
+        let made = self.open.remove(&hit.id);
+        if let Some((hit, entry)) = made.and_then(|made| settlement(hit, exit, made, self.charges)) {
+            self.ledger.post(hit, entry);
         }
     }
+}
+
+/// What corrects a reservation that was `made` then, unless it stands.
+pub(super) fn settlement(hit: Hit, exit: Exit, made: Time, charges: &Numbers) -> Option<(Hit, Entry)> {
+    let charge = charges.get(hit.id.0 as usize);
+    let entry = if charge > hit.cost { Entry::Record(Outcome::Admitted) } else { Entry::Refund(made) };
+    (exit != Exit::Refused && charge != hit.cost).then_some((Hit { cost: charge.abs_diff(hit.cost), ..hit }, entry))
 }

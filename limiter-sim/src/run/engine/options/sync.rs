@@ -3,9 +3,9 @@
 //! An exchange is worked out only when a key is next used, so a short period and many keys cost nothing by themselves.
 
 use super::{Entry, Ledger};
-use crate::run::engine::state::{Exit, Hit, LimiterState, grown};
+use crate::run::engine::state::{Exit, Hit, KeyStates, LimiterState, grown};
 use limiter_core::{Amend, Outcome, Rate, Span, Time, TokenBucket};
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, VecDeque};
 
 /// When replicas sync: replica i of n at i ÷ n of each period, before the tries of that instant.
@@ -26,24 +26,17 @@ impl Clock {
 }
 
 pub(super) struct Synced<R: Amend> {
-    rule: R,
     clock: Clock,
     /// Reading a copy can bring it up to date.
-    counts: RefCell<Counts<R::State>>,
+    counts: RefCell<Counts<R>>,
 }
 
-struct Counts<S> {
+struct Counts<R: Amend> {
     /// By owner.
-    stored: Vec<Option<Stored<S>>>,
-    /// By slot.
-    copies: Vec<Option<LocalCount<S>>>,
-}
-
-/// One key's count on one replica.
-struct LocalCount<S> {
-    /// Absent until the replica has met the key, or read of it.
-    state: Option<S>,
-    next_sync: Time,
+    stored: Vec<Stored<R::State>>,
+    /// What each replica has of each key, and by slot when it next syncs that.
+    copies: KeyStates<R>,
+    next_syncs: Vec<Time>,
 }
 
 /// An entry with its time and its cost.
@@ -57,11 +50,13 @@ struct Stored<S> {
     unsent: BTreeMap<(Time, u32), Vec<Unsent>>,
 }
 
-impl<S: Clone> Stored<S> {
-    fn new() -> Self {
+impl<S> Default for Stored<S> {
+    fn default() -> Self {
         Self { versions: VecDeque::new(), unsent: BTreeMap::new() }
     }
+}
 
+impl<S: Clone> Stored<S> {
     /// Adds what was due by `now`, and forgets the versions that every replica has read past.
     fn catch_up(&mut self, rule: &impl Amend<State = S>, now: Time, period: Span) {
         while let Some(due) = self.unsent.first_entry().filter(|due| due.key().0 <= now) {
@@ -84,43 +79,39 @@ impl<S: Clone> Stored<S> {
 
 impl<R: Amend> Synced<R> {
     pub(super) fn new(rule: R, clock: Clock) -> Self {
-        Self { rule, clock, counts: Counts { stored: Vec::new(), copies: Vec::new() }.into() }
+        Self {
+            clock,
+            counts: Counts { stored: Vec::new(), copies: KeyStates::new(rule), next_syncs: Vec::new() }.into(),
+        }
     }
 
-    fn with_copy<T>(&self, hit: Hit, use_it: impl FnOnce(&mut LocalCount<R::State>, &mut Stored<R::State>) -> T) -> T {
-        let Counts { stored, copies } = &mut *self.counts.borrow_mut();
-        let stored = grown(stored, hit.owner as usize).get_or_insert_with(Stored::new);
-        let copy = grown(copies, hit.slot);
-        copy.take_if(|copy| copy.next_sync <= hit.now);
-        let copy = copy.get_or_insert_with(|| {
-            let next_sync = self.clock.next_sync(hit.replica, hit.now);
-            stored.catch_up(&self.rule, hit.now, self.clock.period);
-            LocalCount { state: stored.read_before(next_sync, self.clock.period).cloned(), next_sync }
-        });
-        use_it(copy, stored)
-    }
-
-    /// A look at a key does not start its count.
-    fn read<T>(&self, hit: Hit, read: impl FnOnce(&R::State) -> T) -> T {
-        self.with_copy(hit, |copy, _| match &copy.state {
-            Some(state) => read(state),
-            None => read(&self.rule.start(hit.now)),
-        })
+    /// The counts, once a hit's copy has what its replica last read.
+    fn counts(&self, hit: Hit) -> RefMut<'_, Counts<R>> {
+        let mut counts = self.counts.borrow_mut();
+        let Counts { stored, copies, next_syncs } = &mut *counts;
+        let next_sync = grown(next_syncs, hit.slot);
+        if *next_sync <= hit.now {
+            *next_sync = self.clock.next_sync(hit.replica, hit.now);
+            let stored = grown(stored, hit.owner as usize);
+            stored.catch_up(&copies.rule, hit.now, self.clock.period);
+            *grown(&mut copies.states, hit.slot) = stored.read_before(*next_sync, self.clock.period).cloned();
+        }
+        counts
     }
 }
 
 impl<R: Amend> Ledger for Synced<R> {
     fn post(&mut self, hit: Hit, entry: Entry) {
-        self.with_copy(hit, |copy, stored| {
-            entry.apply(&self.rule, copy.state.get_or_insert_with(|| self.rule.start(hit.now)), hit.now, hit.cost);
-            stored.unsent.entry((copy.next_sync, hit.replica)).or_default().push((hit.now, hit.cost, entry));
-        });
+        let Counts { stored, copies, next_syncs } = &mut *self.counts(hit);
+        copies.post(hit, entry);
+        let unsent = &mut stored[hit.owner as usize].unsent;
+        unsent.entry((next_syncs[hit.slot], hit.replica)).or_default().push((hit.now, hit.cost, entry));
     }
 }
 
 impl<R: Amend> LimiterState for Synced<R> {
     fn ask(&mut self, hit: Hit) -> Option<Span> {
-        self.read(hit, |state| self.rule.ask(state, hit.now, hit.cost))
+        self.counts(hit).copies.ask(hit)
     }
 
     fn settle(&mut self, hit: Hit, outcome: Outcome) {
@@ -128,15 +119,15 @@ impl<R: Amend> LimiterState for Synced<R> {
     }
 
     fn wait(&self, hit: Hit) -> Option<Span> {
-        self.read(hit, |state| self.rule.wait(state, hit.now, hit.cost))
+        self.counts(hit).copies.wait(hit)
     }
 
     fn remaining(&self, hit: Hit) -> u64 {
-        self.read(hit, |state| self.rule.remaining(state, hit.now))
+        self.counts(hit).copies.remaining(hit)
     }
 
     fn largest_cost(&self) -> Option<u64> {
-        self.rule.largest_cost()
+        self.counts.borrow().copies.largest_cost()
     }
 }
 
