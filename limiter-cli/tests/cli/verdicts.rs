@@ -43,8 +43,8 @@ fn a_varied_field_is_chosen_and_not_coped_with() {
     assert_says("recommend", scenario, 1, &[]);
     let sandbox = Sandbox::new();
     let (code, text) = outcome(&sandbox, "recommend", &format!("{scenario}recommend.vary = 'backend.workers'"));
-    assert!(code == 0 && text.contains("`backend.workers` (10)"), "{text}");
-    assert!(sandbox.read("results/s/recommended.toml").contains("workers = 10,"));
+    assert!(code == 0 && text.contains("`backend.workers` (12)"), "{text}");
+    assert!(sandbox.read("results/s/recommended.toml").contains("workers = 12,"));
 }
 
 #[test]
@@ -185,6 +185,36 @@ fn a_client_times_out_while_it_is_held_even_with_no_backend() {
 }
 
 #[test]
+fn a_named_row_has_headroom_in_its_sizes_and_rates_alone() {
+    let scenario = |most: u64, limiter: &str| {
+        format!(
+            "traffic.a = {{ pattern = 'explicit', at = {{ '0s' = 100 }} }}\nrequire.rejected = '== 0'\n\
+             backend.service_time = '1s'\nlimiter.x = {{ {limiter} }}\n\
+             vars.tier = {{ s = {{ n = 100, r = 2 }}, m = {{ n = 110, r = 2 }}, l = {{ n = {most}, r = 2 }} }}"
+        )
+    };
+    let nginx = "algorithm = 'nginx', rate = '{tier.r}r/s', burst = '{tier.n}', nodelay = true";
+    assert_says("recommend", &scenario(120, nginx), 0, &["burst=120,", "with 20% headroom"]);
+    let window = "algorithm = 'fixed-window', limit = '{2 * tier.n}', window = '1s', reserve = '{tier.r}'";
+    assert_says("recommend", &scenario(120, window), 0, &["limit=240,", "with 20% headroom"]);
+    assert_says("recommend", &scenario(115, window), 0, &["limit=230,", "with 15% headroom"]);
+    assert_says("recommend", &format!("recommend.headroom = '0%'\n{}", scenario(120, window)), 0, &["limit=200,"]);
+}
+
+#[test]
+fn a_varied_size_has_headroom_and_varied_traffic_has_it_both_ways() {
+    let backend = "traffic.a = { pattern = 'explicit', at = { '0s' = 100 } }\nlimiter.x.algorithm = 'unlimited'\n\
+                   backend = { workers = [10, 500], queue = 0, service_time = '1s' }\nrequire.shed = '== 0'\n\
+                   recommend.vary = 'backend.workers'";
+    assert_says("recommend", backend, 0, &["`backend.workers` (120)", "with 20% headroom"]);
+    let batch = "traffic.a = { pattern = 'workers', workers = [1, 100], requests = 600 }\nbackend.service_time = '1s'\n\
+                 limiter.x = { algorithm = 'concurrency', limit = 60 }\nrequire.finished = '<= 30s'\n\
+                 [recommend]\nvary = 'a.workers'\n";
+    assert_says("recommend", batch, 0, &["`a.workers` (24)", "with 20% headroom"]);
+    assert_says("recommend", &format!("{batch}minimize = 'finished'\nheadroom = '20%'"), 0, &["`a.workers` (50)"]);
+}
+
+#[test]
 fn a_pick_says_where_headroom_was_lacking() {
     let scenario = |vars: &str, name: &str| {
         format!(
@@ -193,7 +223,12 @@ fn a_pick_says_where_headroom_was_lacking() {
         )
     };
     let tiers = scenario("vars.tier = { mid = { t = 50000 }, big = { t = 100000 } }", "tier.t");
-    assert_says("recommend", &tiers, 0, &["Headroom was not applied to what comes from `tier`"]);
+    assert_says(
+        "recommend",
+        &tiers,
+        0,
+        &["capacity=100000,", "with 20% headroom", "(tier=mid) looked enough, but had"],
+    );
     let numbers = scenario("vars.t = [50000, 100000]", "t");
     assert_says("recommend", &numbers, 0, &["(t=50000) looked enough, but had too little headroom in a run 10 times"]);
 }

@@ -1,7 +1,7 @@
 //! The decision that requirements lead to: what to set, who is hurt, and how sure that is.
 
 use super::certainty::grounds;
-use super::verdict::{demands, in_brief, room, tried, without_room};
+use super::verdict::{demands, in_brief, room, tried};
 use super::{Decision, hurt};
 use crate::outcome::Outcome;
 use crate::text::several;
@@ -37,11 +37,10 @@ fn assurance(results: &Results) -> String {
         search.filter(|search| search.has_run_longer).map(|_| format!(", and in a run {TIMES_AS_LONG} times as long"));
     let room = search.map(room).filter(|room| !room.is_empty()).map(|room| format!(",{room}"));
     format!(
-        "It passes {}{}{}.{}",
+        "It passes {}{}{}.",
         grounds.as_deref().unwrap_or(single),
         longer.unwrap_or_default(),
-        room.unwrap_or_default(),
-        search.and_then(without_room).unwrap_or_default()
+        room.unwrap_or_default()
     )
 }
 

@@ -96,19 +96,6 @@ pub(super) fn room(recommendation: &Recommendation) -> String {
     headroom.map(|percent| format!(" with {}% headroom", readable(percent))).unwrap_or_default()
 }
 
-/// Says so if room is wanted, and some of the pick's sizes could be given none.
-pub(super) fn without_room(recommendation: &Recommendation) -> Option<String> {
-    let names: Vec<_> = recommendation.named_rows.iter().map(|name| format!("`{name}`")).collect();
-    (recommendation.wanted_headroom > 0.0 && !names.is_empty()).then(|| {
-        format!(
-            " Headroom was not applied to what comes from {}, so the pick may have none. For the {}% that is \
-             wanted, raise the traffic by that much.",
-            listed(&names, names.len()),
-            readable(recommendation.wanted_headroom)
-        )
-    })
-}
-
 fn shortage(recommendation: &Recommendation) -> Option<String> {
     let headroom = recommendation.headroom.filter(|&percent| percent < recommendation.wanted_headroom)?;
     let left = if headroom > 0.0 { "no more than that" } else { "no headroom" };

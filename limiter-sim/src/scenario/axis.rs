@@ -92,6 +92,10 @@ impl Axis {
         }
     }
 
+    pub(crate) fn is_choice_of_rows(&self) -> bool {
+        self.rows.is_some() && self.values.len() > 1 && !self.is_condition
+    }
+
     pub(crate) fn is_variable(&self) -> bool {
         self.path[0] == "vars"
     }

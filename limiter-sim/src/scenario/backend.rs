@@ -60,8 +60,8 @@ pub(super) fn read(fields: Fields) -> Result<Backend> {
 
 fn changed(usual: Service, fields: Fields) -> Result<Service> {
     Ok(Service {
-        workers: fields.get("workers")?.or(usual.workers),
-        queue: fields.get("queue")?.or(usual.queue),
+        workers: fields.size("workers")?.or(usual.workers),
+        queue: fields.size("queue")?.or(usual.queue),
         time: fields.or("service_time", usual.time)?,
         errors: fields.or("errors", Share(usual.errors))?.0,
         slowdown: fields.or("slowdown", usual.slowdown)?,

@@ -93,10 +93,10 @@ impl Limiter {
 impl Values for Fields<'_> {
     fn value(&self, Field { name, kind, .. }: Field) -> Result<Option<Value>> {
         Ok(match kind {
-            Kind::Whole => self.get(name)?.map(Value::Whole),
-            Kind::Number => self.get(name)?.map(Value::Number),
+            Kind::Whole => self.size(name)?.map(Value::Whole),
+            Kind::Number => self.size(name)?.map(Value::Number),
             Kind::Span => self.get(name)?.map(Value::Span),
-            Kind::Rate => self.get(name)?.map(Value::Rate),
+            Kind::Rate => self.size(name)?.map(Value::Rate),
             Kind::Flag => self.get(name)?.map(Value::Flag),
             Kind::Choice(words) => {
                 let choices: Vec<_> = words.iter().map(|&word| (word, Value::Word(word))).collect();
@@ -108,7 +108,8 @@ impl Values for Fields<'_> {
 
     fn quota(&self, Field { name, .. }: Field) -> Result<Option<Value>> {
         let (Some(rate), Some(text)) = (self.get::<Rate>(name)?, self.get::<String>(name)?) else { return Ok(None) };
-        let quota = |period| Some(Value::Quota(Quota { count: rate.whole_tokens_in(period)?, period }));
+        let count = |period| Some(self.without_headroom(name, rate.whole_tokens_in(period)?));
+        let quota = |period| Some(Value::Quota(Quota { count: count(period)?, period }));
         let error = || self.place(name).error(format!("`{name}` must be a whole number of requests, such as 100/min"));
         Rate::written_period(&text).ok().and_then(quota).ok_or_else(error).map(Some)
     }

@@ -11,6 +11,7 @@ mod definition;
 mod field;
 mod file;
 mod groups;
+mod headroom;
 pub(crate) mod inputs;
 pub(crate) mod limiter;
 mod options;
@@ -48,6 +49,7 @@ pub use starter::{pattern_names, starter};
 
 pub(crate) use field::{Field, Kind};
 pub(crate) use file::assign;
+pub(crate) use headroom::Headroom;
 pub(crate) use parts::Part;
 use patterns::PATTERNS;
 pub(crate) use reader::{Fields, Parse, Scope};

@@ -3,7 +3,7 @@
 use super::axis::Axis;
 use super::quantity::{Ratio, decimal};
 use super::tree::{Node, Value};
-use super::vars;
+use super::{Headroom, vars};
 use crate::error::{Error, Place, Result};
 use limiter_core::{MAX_SIZE, ParseError, Rate, SettingError, Span};
 use std::borrow::Cow;
@@ -13,6 +13,7 @@ use std::borrow::Cow;
 pub(crate) struct Scope<'a> {
     pub axes: &'a [Axis],
     pub chosen: &'a [Option<u32>],
+    pub headroom: Headroom,
 }
 
 impl<'a> Scope<'a> {
@@ -21,10 +22,14 @@ impl<'a> Scope<'a> {
         &self.axes[axis].values[self.chosen.get(axis).copied().flatten().unwrap_or(0) as usize].node
     }
 
+    /// The value with any sweep chosen.
+    pub(super) fn chosen_node(self, node: &'a Node) -> &'a Node {
+        if let Value::Axis(axis) = node.value { self.value(axis) } else { node }
+    }
+
     /// The value with any sweep chosen and any variable filled in.
     pub(crate) fn resolve(self, node: &'a Node) -> Result<Cow<'a, Node>> {
-        let node = if let Value::Axis(axis) = node.value { self.value(axis) } else { node };
-        vars::substitute(node, self)
+        vars::substitute(self.chosen_node(node), self)
     }
 
     pub(crate) fn read<T: Parse>(self, node: &'a Node) -> Result<T> {

@@ -1,10 +1,10 @@
 //! Settings: every combination of the values that touch a policy.
 
-use super::Scenario;
 use super::axis::depends_on;
 use super::reader::Scope;
 use super::section::Section;
 use super::tree::Value;
+use super::{Headroom, Scenario};
 use crate::data::limits::MAX_SETTINGS;
 use crate::error::{Error, Result};
 
@@ -17,6 +17,8 @@ pub struct Setting {
     pub workload: usize,
     /// For each of [`Scenario::axes`], the index of its value, or `None` if it does not apply.
     pub values: Box<[Option<u32>]>,
+    /// What a search takes out of the sizes and rates that it has from named rows.
+    pub(crate) headroom: Headroom,
 }
 
 /// The axes that depend on any of `nodes`, each once.
@@ -32,7 +34,8 @@ pub(super) fn all(scenario: &Scenario) -> Result<Vec<Setting>> {
     let mut families = Vec::new();
     for policy in 0..scenario.policies.len() {
         for workload in 0..scenario.workloads.len() {
-            let blank = Setting { policy, workload, values: vec![None; scenario.axes.len()].into() };
+            let blank =
+                Setting { policy, workload, values: vec![None; scenario.axes.len()].into(), headroom: Headroom::NONE };
             let tags = axes_under(scenario, sections(scenario, &blank).filter_map(Section::tag));
             check_count(scenario, combinations(scenario, &tags) + families.len() as f64)?;
             for tagged in product(scenario, blank, &tags) {
@@ -89,7 +92,7 @@ fn product(scenario: &Scenario, base: Setting, axes: &[usize]) -> Vec<Setting> {
     })
 }
 pub(super) fn scope<'a>(scenario: &'a Scenario, setting: &'a Setting) -> Scope<'a> {
-    Scope { axes: &scenario.axes, chosen: &setting.values }
+    Scope { axes: &scenario.axes, chosen: &setting.values, headroom: setting.headroom }
 }
 pub(super) fn label(scenario: &Scenario, setting: &Setting) -> String {
     let swept: Vec<_> = scenario.axes.iter().zip(&setting.values).filter_map(|(axis, v)| Some((axis, (*v)?))).collect();
@@ -132,7 +135,7 @@ fn fields_text(scenario: &Scenario, limiter: usize, setting: &Setting, with_algo
 }
 pub(super) fn choice(scenario: &Scenario, setting: &Setting) -> Setting {
     let values = setting.values.iter().zip(&scenario.axes).map(|(value, axis)| value.filter(|_| !axis.is_condition));
-    Setting { policy: setting.policy, workload: 0, values: values.collect() }
+    Setting { workload: 0, values: values.collect(), ..*setting }
 }
 
 impl Setting {

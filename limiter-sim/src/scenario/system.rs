@@ -152,8 +152,9 @@ fn without_backend(mut system: System) -> System {
 }
 
 fn gateway(fields: Fields) -> Result<(Gateway, Route)> {
+    let replicas = fields.count("replicas", MAX_REPLICAS)?.unwrap_or(1);
     let gateway = Gateway {
-        replicas: fields.count("replicas", MAX_REPLICAS)?.unwrap_or(1) as u32,
+        replicas: fields.without_headroom("replicas", replicas) as u32,
         store_down: fields.get("store_down")?,
         store_delay: fields.get("store_delay")?.filter(|delay| *delay != Amount::fixed(Span::ZERO)),
     };

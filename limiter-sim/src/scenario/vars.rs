@@ -79,6 +79,11 @@ pub(super) fn named<'a>(node: &'a Node, axes: &'a [Axis]) -> impl Iterator<Item 
     placeholders(node).filter_map(|placeholder| find(axes, placeholder.name))
 }
 
+/// Whether a value comes from named rows that a pick is chosen from.
+pub(super) fn names_chosen_row(node: &Node, scope: Scope) -> bool {
+    named(scope.chosen_node(node), scope.axes).any(|axis| scope.axes[axis].is_choice_of_rows())
+}
+
 /// Fails on braces that name no variable.
 pub(super) fn check(node: &Node, axes: &[Axis]) -> Result<()> {
     let Some(stray) = placeholders(node).find(|placeholder| find(axes, placeholder.name).is_none()) else {

@@ -220,8 +220,6 @@ pub struct Recommendation {
     pub headroom: Option<f64>,
     /// The room that was asked for, in percent.
     pub wanted_headroom: f64,
-    /// The variables of named rows that the pick was chosen from. What comes from them is given no room.
-    pub named_rows: Vec<String>,
     /// Whether the pick was run, and passed, on traffic that goes on longer.
     pub has_run_longer: bool,
     /// A tighter choice that passed as the tables show it, and the trial that it then failed.

@@ -3,7 +3,7 @@
 use super::{Study, checks, config};
 use crate::error::{Error, Result};
 use crate::run::engine::with_workers;
-use crate::scenario::{Scenario, Setting};
+use crate::scenario::{Headroom, Scenario, Setting};
 use crate::traffic::Prepared;
 use crate::traffic::Trial;
 use crate::traffic::trace::{Offered, Trace};
@@ -21,7 +21,7 @@ const MOST_TRACES_KEPT: usize = 64;
 pub(super) struct TraceKey {
     workload: usize,
     /// Only workers make it depend on this.
-    policy: Option<usize>,
+    policy: Option<(usize, Headroom)>,
     values: Vec<Option<u32>>,
 }
 
@@ -30,7 +30,7 @@ impl TraceKey {
         let has_workers = scenario.has_workers(setting.workload);
         let shaping = setting.values.iter().zip(&scenario.axes).filter(|(_, axis)| has_workers || axis.shapes_trace);
         let values = shaping.map(|(&value, _)| value).collect();
-        Self { workload: setting.workload, policy: has_workers.then_some(setting.policy), values }
+        Self { workload: setting.workload, policy: has_workers.then_some((setting.policy, setting.headroom)), values }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The values that a search may try: every whole number, or every number of three digits, between a sweep's ends.
 
 use crate::scenario::quantity::{Measure, Ratio};
-use crate::scenario::{AxisValue, Kind};
+use crate::scenario::{AxisValue, Kind, Setting};
 use crate::study::Study;
 use limiter_core::Span;
 use std::collections::BTreeMap;
@@ -21,9 +21,9 @@ pub(super) struct Lattice(BTreeMap<usize, Line>);
 struct Line {
     /// Each of the axis's values, in order of size.
     numbers: Vec<Ratio>,
-    /// The first that is within the user's list. Those below it are only for measuring headroom.
-    first: u32,
-    /// Whether it is a limiter's size or rate.
+    /// Those that are within the user's list. The others are only for measuring headroom.
+    listed: Range<u32>,
+    /// Whether it is a size or a rate.
     is_size: bool,
 }
 
@@ -42,7 +42,7 @@ impl Lattice {
 
     /// The values that may be picked.
     pub(super) fn range(&self, axis: usize) -> Range<u32> {
-        self.0[&axis].first..self.0[&axis].numbers.len() as u32
+        self.0[&axis].listed.clone()
     }
 
     pub(super) fn is_size(&self, axis: usize) -> bool {
@@ -55,10 +55,21 @@ impl Lattice {
         let most = reduced(numbers[value as usize], if *is_size { percent } else { 0.into() });
         numbers.partition_point(|&number| number <= most).saturating_sub(1) as u32
     }
+
+    /// The least value that is at least so many `percent` above `value`, if the axis is a size or a rate.
+    pub(super) fn with_headroom(&self, axis: usize, value: u32, percent: Ratio) -> u32 {
+        let Line { numbers, is_size, .. } = &self.0[&axis];
+        let least = raised(numbers[value as usize], if *is_size { percent } else { 0.into() });
+        numbers.partition_point(|&number| number < least).min(numbers.len() - 1) as u32
+    }
 }
 
 fn reduced(number: Ratio, percent: Ratio) -> Ratio {
     number / (percent / 100 + 1)
+}
+
+fn raised(number: Ratio, percent: Ratio) -> Ratio {
+    number * (percent / 100 + 1)
 }
 
 /// Rates are written in the unit of the least, wherever the list has it.
@@ -71,14 +82,17 @@ fn measure_of_least(grid: &[AxisValue], measure: Measure) -> Measure {
 fn refine_axis(study: &mut Study, index: usize, measure: Measure) -> Line {
     let grid = study.scenario.axes[index].values.clone();
     let measure = measure_of_least(&grid, measure);
-    let is_size = study.scenario.axes[index].is_limit && measure != Measure::Seconds;
+    let is_size = measure != Measure::Seconds;
     let number = |value: &AxisValue| measure.read(&value.node).unwrap_or_default();
     let mut values: BTreeMap<_, _> = grid.iter().map(|value| (number(value), value.clone())).collect();
     let mut ends: Vec<_> = values.keys().copied().collect();
-    let least = ends[0];
+    let (least, most) = (ends[0], ends[ends.len() - 1]);
     if is_size && least > 0.into() {
         // Far enough down that a value which the field takes lies below the least without its headroom.
         ends.insert(0, reduced(least, study.scenario.preference.headroom) / 2);
+    }
+    if is_size && study.scenario.axes[index].shapes_trace {
+        ends.push(raised(most, study.scenario.preference.headroom) * 2);
     }
     for between in between(measure, &ends) {
         if let Some(value) = measure.write(between, grid[0].node.place).map(|node| AxisValue::new(node, Some(measure)))
@@ -95,7 +109,7 @@ fn refine_axis(study: &mut Study, index: usize, measure: Measure) -> Line {
     for setting in &mut study.settings {
         setting.values[index] = setting.values[index].map(|old| moved[old as usize]);
     }
-    Line { first: place(least), numbers, is_size }
+    Line { listed: place(least)..place(most) + 1, numbers, is_size }
 }
 
 /// Some fields take only some numbers, such as nginx's whole requests a minute.
@@ -104,10 +118,15 @@ fn accepted(study: &mut Study, index: usize, mut values: Vec<AxisValue>, grid: &
         let probe = user.with(index, 0);
         values.retain(|value| {
             study.scenario.axes[index].values = vec![value.clone()];
-            grid.iter().any(|known| known.plain == value.plain) || study.scenario.system(&probe).is_ok()
+            grid.iter().any(|known| known.plain == value.plain) || can_be_read(study, index, &probe)
         });
     }
     values
+}
+
+fn can_be_read(study: &Study, index: usize, setting: &Setting) -> bool {
+    let has_traffic = || study.scenario.traffic(setting, &study.survey.wanted).is_ok();
+    study.scenario.system(setting).is_ok() && (!study.scenario.axes[index].shapes_trace || has_traffic())
 }
 
 /// The numbers between the ends of `grid`, which is in order.

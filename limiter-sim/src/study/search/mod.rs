@@ -58,7 +58,6 @@ pub(super) fn recommend(study: &mut Study) -> Result<Results> {
         headroom: pick.filter(|pick| oracle.has_sizes(pick)).map(|_| approximate(oracle.headroom)),
         wanted_headroom: approximate(study.scenario.preference.headroom),
         has_run_longer: settings.iter().all(|setting| longer::is_lengthened(study, setting).is_ok_and(|is_run| is_run)),
-        named_rows: pick.map(|pick| named_rows(study, pick)).unwrap_or_default(),
         lacked_only_headroom: loosened_from
             .as_ref()
             .map_or(Ok(false), |(choice, trial)| oracle.meets(choice, *trial))?,
@@ -66,12 +65,6 @@ pub(super) fn recommend(study: &mut Study) -> Result<Results> {
         scenario_text: pick.map(|pick| filled::scenario_text(study, pick)).transpose()?,
     };
     gather::results(study, rows, fresh.end - fresh.start, Some((recommendation, pick.cloned())))
-}
-
-fn named_rows(study: &Study, pick: &Setting) -> Vec<String> {
-    let chosen =
-        study.scenario.axes.iter().zip(&pick.values).filter(|(axis, value)| value.is_some() && axis.values.len() > 1);
-    chosen.filter(|(axis, _)| axis.rows.is_some()).map(|(axis, _)| axis.name.clone()).collect()
 }
 
 struct Search<'a> {

@@ -4,7 +4,7 @@ use super::lattice::Lattice;
 use crate::data::ratio::Ratio;
 use crate::error::Result;
 use crate::run::lanes;
-use crate::scenario::{Setting, Verdict};
+use crate::scenario::{Headroom, Setting, Verdict};
 use crate::study::conclusion::Rank;
 use crate::study::results::Row;
 use crate::study::{Study, Tightness, rows};
@@ -81,7 +81,8 @@ impl<'a> Oracle<'a> {
     }
 
     fn zeroed(&self, setting: &Setting) -> Setting {
-        self.searched(setting).into_iter().fold(setting.clone(), |setting, (axis, _)| setting.with(axis, 0))
+        let whole = Setting { headroom: Headroom::NONE, ..setting.clone() };
+        self.searched(setting).into_iter().fold(whole, |setting, (axis, _)| setting.with(axis, 0))
     }
 
     pub(super) fn space(&self, choice: &Setting) -> &Space {
@@ -93,7 +94,8 @@ impl<'a> Oracle<'a> {
     pub(super) fn settings(&self, choice: &Setting) -> Vec<Setting> {
         let searched = self.searched(choice);
         let placed = |condition: &Setting| {
-            searched.iter().fold(condition.clone(), |setting, &(axis, value)| setting.with(axis, value))
+            let condition = Setting { headroom: choice.headroom, ..condition.clone() };
+            searched.iter().fold(condition, |setting, &(axis, value)| setting.with(axis, value))
         };
         self.space(choice).conditions.iter().map(placed).collect()
     }
@@ -106,16 +108,28 @@ impl<'a> Oracle<'a> {
 
     /// Whether a choice has any swept size or rate to leave room in.
     pub(super) fn has_sizes(&self, choice: &Setting) -> bool {
-        self.searched(choice).iter().any(|&(axis, _)| self.lattice.is_size(axis))
+        self.has_rows(choice) || self.searched(choice).iter().any(|&(axis, _)| self.lattice.is_size(axis))
     }
 
-    /// A choice, and the same without its headroom if that is another that can be run.
+    fn has_rows(&self, choice: &Setting) -> bool {
+        let mut values = self.study.scenario.axes.iter().zip(&choice.values);
+        values.any(|(axis, value)| value.is_some() && axis.is_choice_of_rows())
+    }
+
+    /// A choice, and the others that it becomes without its headroom and that can be run.
+    /// Too much traffic can fail as well as too little, so sizes of the traffic are moved each way, by themselves.
     fn with_edge(&self, choice: &Setting) -> Vec<Setting> {
-        let lower =
-            |edge: Setting, (axis, value)| edge.with(axis, self.lattice.without_headroom(axis, value, self.headroom));
-        let edge = self.searched(choice).into_iter().fold(choice.clone(), lower);
-        let is_other = edge != *choice && (self.known.contains_key(&edge) || self.tightness(&edge).is_some());
-        [choice.clone()].into_iter().chain(is_other.then_some(edge)).collect()
+        let (lattice, searched) = (&self.lattice, self.searched(choice));
+        let moved = |of_traffic: bool, to: fn(&Lattice, usize, u32, Ratio) -> u32| {
+            let own = searched.iter().filter(|(axis, _)| self.study.scenario.axes[*axis].shapes_trace == of_traffic);
+            own.fold(choice.clone(), |edge, &(axis, value)| edge.with(axis, to(lattice, axis, value, self.headroom)))
+        };
+        let headroom = if self.has_rows(choice) { Headroom::of_percent(self.headroom) } else { Headroom::NONE };
+        let smaller = Setting { headroom, ..moved(false, Lattice::without_headroom) };
+        let edges = [smaller, moved(true, Lattice::without_headroom), moved(true, Lattice::with_headroom)];
+        let is_other =
+            |edge: &Setting| edge != choice && (self.known.contains_key(edge) || self.tightness(edge).is_some());
+        [choice.clone()].into_iter().chain(edges.into_iter().filter(is_other)).collect()
     }
 
     fn record(&mut self, setting: &Setting, verdicts: &[Option<Verdict>]) {
@@ -177,8 +191,10 @@ impl<'a> Oracle<'a> {
 
     /// The choices that have passed so far, tightest first. Some may not have met the latest trials.
     pub(super) fn passing(&self) -> Vec<Setting> {
-        let is_listed =
-            |choice: &Setting| self.searched(choice).iter().all(|(axis, at)| self.lattice.range(*axis).contains(at));
+        let is_listed = |choice: &Setting| {
+            let is_in_range = |(axis, at): &(usize, u32)| self.lattice.range(*axis).contains(at);
+            choice.headroom == Headroom::NONE && self.searched(choice).iter().all(is_in_range)
+        };
         let standing = self.known.iter().filter(|(_, known)| known.fails.is_clear()).map(|(choice, _)| choice);
         let mut passing: Vec<_> = standing.filter(|choice| is_listed(choice) && self.passes(choice)).cloned().collect();
         passing.sort_by_cached_key(|choice| self.tightness(choice));
