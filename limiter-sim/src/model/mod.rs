@@ -2,6 +2,7 @@
 
 pub(crate) mod amount;
 pub(crate) mod backend;
+pub(crate) mod draws;
 pub(crate) mod field;
 pub(crate) mod limiter;
 pub(crate) mod options;

@@ -4,6 +4,7 @@ use super::{Draw, Ending, Job};
 use crate::data::column::Numbers;
 use crate::data::random::Random;
 use crate::model::backend::{Backend, MILLION, Service, ServiceTime};
+use crate::model::draws::KnownDraws;
 use crate::traffic::trace::Trace;
 use limiter_core::{Span, Time};
 use std::collections::VecDeque;
@@ -11,17 +12,18 @@ use std::collections::VecDeque;
 pub(super) struct Workers<'a> {
     trace: &'a Trace,
     backend: &'a Backend,
-    /// How it serves now, and each request's service time if that is a sum.
+    /// How it serves now, and each request's service time if that is a sum or has been drawn.
     service: &'a Service,
     totals: Option<&'a Numbers>,
+    drawn: KnownDraws<'a>,
     busy: u64,
     waiting: VecDeque<Job>,
 }
 
 impl<'a> Workers<'a> {
     pub(super) fn new(trace: &'a Trace, backend: &'a Backend) -> Self {
-        let service = &backend.usual;
-        let mut workers = Self { trace, backend, service, totals: None, busy: 0, waiting: VecDeque::new() };
+        let (service, drawn) = (&backend.usual, KnownDraws::default());
+        let mut workers = Self { trace, backend, service, totals: None, drawn, busy: 0, waiting: VecDeque::new() };
         workers.change(trace.origin);
         workers
     }
@@ -34,7 +36,10 @@ impl<'a> Workers<'a> {
 
     pub(super) fn change(&mut self, now: Time) {
         self.service = self.backend.at(self.trace.laps.as_written(now));
-        self.totals = if let ServiceTime::Sum(sum) = &self.service.time { Some(self.trace.totals(sum)) } else { None };
+        match &self.service.time {
+            ServiceTime::Sum(sum) => self.totals = Some(self.trace.totals(sum)),
+            ServiceTime::Drawn(time) => self.drawn = self.trace.service_times.of(*time, self.trace.requests.len()),
+        }
     }
 
     /// Gives a job to a worker if one is free, and says how long it will take.
@@ -45,7 +50,10 @@ impl<'a> Workers<'a> {
         self.busy += 1;
         let attempt = &job.flight.attempt;
         let time = match &self.service.time {
-            ServiceTime::Drawn(time) => time.draw(&mut attempt.seed(self.trace, Draw::Service)),
+            ServiceTime::Drawn(time) => {
+                let draw = || time.draw(&mut attempt.seed(self.trace, Draw::Service));
+                if attempt.earlier == 0 { self.drawn.get_or(attempt.request as usize, draw) } else { draw() }
+            }
             ServiceTime::Sum(_) => {
                 Span::from_nanos(self.totals.map_or(0, |totals| totals.get(attempt.request as usize))).min(Span::MAX)
             }

@@ -14,6 +14,7 @@ use super::{Placement, SourceFacts, Traffic};
 use crate::data::column::{Labels, Numbers};
 use crate::data::random::Seed;
 use crate::data::requests::Requests;
+use crate::model::draws::Draws;
 use crate::model::owner::{Per, Prefix};
 use crate::model::selector::{Selected, Selection};
 use crate::model::sum::Sum;
@@ -42,6 +43,8 @@ pub(crate) struct Trace {
     pub leeway: Leeway,
     /// All sources together, and then each by itself if there are several.
     pub views: Vec<View>,
+    /// Of first tries.
+    pub service_times: Draws,
     ordinals: OnceLock<Numbers>,
     /// What each selection picks, by its address. Holding the selection keeps that from being used again.
     selected: FrozenMap<usize, Box<(Arc<Selection>, Selected)>>,
@@ -78,6 +81,7 @@ impl Trace {
             leeway: Leeway { costs, key_fields: key_fields.map(|(name, _)| name.clone()).collect() },
             laps: Laps::single(origin),
             views: Vec::new(),
+            service_times: Draws::default(),
             ordinals: OnceLock::new(),
             selected: FrozenMap::new(),
             owners: FrozenMap::new(),
