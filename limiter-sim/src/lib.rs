@@ -78,6 +78,6 @@ pub use simulation::{Metrics, Simulation, SimulationBuilder};
 pub use study::pseudonym::file_name;
 pub use study::results::{Conclusion, Frontier, LogCheck, Miss, Recommendation, Results, Row, Suggestion};
 pub use study::unknowns::Unknowns;
-pub use study::{Alternative, ConfigLimit, LimitEffect, Patch, PolicyEffects};
+pub use study::{Alternative, ChargeColumn, ConfigLimit, LimitEffect, Patch, PolicyEffects};
 pub use study::{ClientTry, Clock, Options, Overview, SourceOverview, Study, Tightness, export, times_from};
 pub use traffic::{Placement, Source, TIMES_AS_LONG, Trial};

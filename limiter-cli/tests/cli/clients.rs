@@ -34,6 +34,14 @@ fn a_settlement_moves_the_release_of_those_that_wait() {
 }
 
 #[test]
+fn a_sum_has_columns_of_what_was_charged_for_it() {
+    let scenario = "traffic.a = { pattern = 'explicit', at = { '0s' = 4, '1m' = 1 }, fields = { n = 3 } }\n";
+    let scenario = format!("{scenario}backend.service_time = '1s'\n{BUCKET}charge = ['n', 'request']\nreserve = 5");
+    assert_eq!(results(&scenario, &["accepted", "x.charged", "x.peak"]), ["3 9 6", "3  "]);
+    assert!(!Sandbox::new().summary(&scenario, &[])[0].contains_key("cost"));
+}
+
+#[test]
 fn the_store_delays_only_what_is_shared_and_not_synced() {
     let scenario =
         format!("{BURST}gateway.store_delay = '5ms'\n{BUCKET}state = ['shared', 'local']\nsync = ['0s', '1s']");

@@ -13,7 +13,7 @@ use crate::naming::axis_values;
 use crate::number::difference;
 use crate::sources::has_several;
 use crate::{Folder, OutputError};
-use limiter_sim::{Frontier, Reading, Results, Row, Scenario, Setting, Tally};
+use limiter_sim::{ChargeColumn, Frontier, Reading, Results, Row, Scenario, Setting, Tally};
 
 /// Stages each table that applies to the results.
 pub fn write_tables(results: &Results, folder: &mut Folder) -> Result<(), OutputError> {
@@ -79,11 +79,12 @@ pub(crate) fn stacked_limiters(scenario: &Scenario) -> Vec<&str> {
 struct Layout<'a> {
     results: &'a Results,
     stacked: Vec<&'a str>,
+    charges: Vec<ChargeColumn>,
 }
 
 impl<'a> Layout<'a> {
     fn new(results: &'a Results) -> Self {
-        Self { results, stacked: stacked_limiters(&results.scenario) }
+        Self { results, stacked: stacked_limiters(&results.scenario), charges: results.charge_columns() }
     }
 
     fn columns(&self, part: Option<&str>) -> Vec<String> {
@@ -92,6 +93,7 @@ impl<'a> Layout<'a> {
         columns.extend(axis_columns(scenario).chain(names(part)));
         columns.extend(names(self.results.metrics.iter().map(|metric| metric.name)));
         columns.extend(self.stacked.iter().map(|limiter| format!("{limiter}.refused")));
+        columns.extend(self.charges.iter().map(|column| column.name.clone()));
         columns.extend((!scenario.requirements.is_empty()).then(|| "passes".into()));
         columns
     }
@@ -112,6 +114,7 @@ impl<'a> Layout<'a> {
             let place = scenario.limiter_names(row.setting.policy).iter().position(|member| member == limiter);
             place.and_then(|place| Reading::refusals(place, tallies.clone())).into()
         }));
+        cells.extend(self.charges.iter().map(|column| column.over(tallies.clone()).into()));
         cells.extend(passes.map(Cell::Flag));
         cells
     }

@@ -41,8 +41,19 @@ pub struct Tally {
     pub(crate) active: Span,
     /// For each limiter of the policy, the tries that it was the first to refuse.
     pub(crate) refused_by: Vec<u64>,
+    /// For each limiter of the policy that charges a sum.
+    pub(crate) charged: Box<[Charged]>,
     /// The worst stretch for each requirement that is about stretches, by its number.
     pub(crate) stretches: Vec<(usize, super::stretch::Stretch)>,
+}
+
+/// What a limiter charged for the tries that were let through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Charged {
+    /// Its place among the scenario's limiters.
+    pub limiter: usize,
+    pub total: u128,
+    pub peak: u128,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +127,8 @@ pub(crate) enum Feature {
     Statuses,
     Bursts,
     Costs,
+    /// Costs, or a limiter that takes a sum.
+    Sizes,
     Retries,
     Waits,
     Backend,
@@ -190,7 +203,7 @@ metrics! {
     bursts_failed, Bursts, Bursts, MEAN, "Bursts with a request rejected in the end", |t| count(t.bursts_failed);
     cost, Cost, Costs, MEAN, "Cost sent", |t| Some(t.cost);
     cost_accepted, Cost, Costs, MEAN, "Cost accepted", |t| Some(t.cost_accepted);
-    too_large, Requests, Costs, MEAN, "Requests that can never fit", |t| count(t.too_large);
+    too_large, Requests, Sizes, MEAN, "Requests that can never fit", |t| count(t.too_large);
     attempts, Tries, Retries, MEAN, "Tries made", |t| count(t.requests + t.retries);
     throttled, Requests, Retries, MEAN, "Requests refused at least once", |t| count(t.throttled);
     delayed, Requests, Waits, MEAN, "Requests accepted after a wait", |t| count(t.delayed);
@@ -275,12 +288,7 @@ impl Metric {
 
     /// Its value over one tally for each seed. It has none if any is unbounded or had nothing to measure.
     pub fn over<'a>(&self, tallies: impl IntoIterator<Item = &'a Tally>) -> Option<Reading> {
-        let mut values = tallies.into_iter().map(|tally| self.of(tally));
-        let first = Reading { sum: values.next()??, count: 1, is_span: self.unit == Unit::Seconds };
-        values.try_fold(first, |so_far, value| match self.largest {
-            true => Some(Reading { sum: so_far.sum.max(value?), ..so_far }),
-            false => Some(Reading { sum: so_far.sum + value?, count: so_far.count + 1, ..so_far }),
-        })
+        Reading::combined(tallies.into_iter().map(|tally| self.of(tally)), self.largest, self.unit == Unit::Seconds)
     }
 }
 
@@ -293,11 +301,23 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// The mean or the `largest` of the seeds' values, unless one has none.
+    pub(crate) fn combined(
+        mut values: impl Iterator<Item = Option<u128>>,
+        largest: bool,
+        is_span: bool,
+    ) -> Option<Self> {
+        let first = Self { sum: values.next()??, count: 1, is_span };
+        values.try_fold(first, |so_far, value| match largest {
+            true => Some(Self { sum: so_far.sum.max(value?), ..so_far }),
+            false => Some(Self { sum: so_far.sum + value?, count: so_far.count + 1, ..so_far }),
+        })
+    }
+
     /// The tries that the limiter at this place in the policy was the first to refuse, over one tally for each seed.
     pub fn refusals<'a>(limiter: usize, tallies: impl IntoIterator<Item = &'a Tally>) -> Option<Self> {
-        let counts = tallies.into_iter().filter_map(|tally| tally.refused_by.get(limiter).copied());
-        let (sum, count) = counts.fold((0, 0), |(sum, count), next| (sum + u128::from(next), count + 1));
-        (count > 0).then_some(Self { sum, count, is_span: false })
+        let counts = tallies.into_iter().map(|tally| count(*tally.refused_by.get(limiter)?));
+        Self::combined(counts, MEAN, false)
     }
 
     /// The value as a number, with times in seconds.

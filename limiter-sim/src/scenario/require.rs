@@ -45,8 +45,8 @@ pub(super) fn read(table: Option<&Node>, can_fail_later: bool, window: &mut Opti
 }
 
 fn required_metric(name: &str, entry: &Entry) -> Result<&'static Metric> {
-    if name == "refused" {
-        let error = entry.place.error("a limiter's refusals are shown, but cannot be required");
+    if matches!(name, "refused" | "charged") {
+        let error = entry.place.error("a limiter's refusals and charges are shown, but cannot be required");
         return Err(error.help("bound `rejected` or `throttled`, of all sources or of one"));
     }
     if entry.node.items().is_empty() {

@@ -2,6 +2,7 @@
 
 mod bare_log;
 mod blame;
+mod charges;
 mod charted;
 mod checks;
 mod client;
@@ -31,6 +32,7 @@ pub(crate) mod unknowns;
 
 pub use overview::{Overview, SourceOverview};
 
+pub use charges::ChargeColumn;
 pub use client::ClientTry;
 pub use clock::Clock;
 pub use config::{Alternative, ConfigLimit, LimitEffect, Patch, PolicyEffects};

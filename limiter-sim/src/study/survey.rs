@@ -141,7 +141,7 @@ impl Survey {
         for limiter in &system.limiters {
             for (field, charge) in [("charge", &limiter.charge), ("reserve", limiter.taken())] {
                 if let Charge::Sum(sum) = charge {
-                    self.features.insert(Feature::Costs);
+                    self.features.insert(Feature::Sizes);
                     self.add_sum(sum, place(&scenario.limiters[limiter.index], field));
                 }
             }
@@ -187,7 +187,11 @@ impl Survey {
             if sources.iter().all(|source| source.log().is_none()) {
                 source.check_span(scenario.duration)?;
             }
-            self.add([(Feature::Bursts, source.has_bursts()), (Feature::Costs, source.has_costs())]);
+            self.add([
+                (Feature::Bursts, source.has_bursts()),
+                (Feature::Costs, source.has_costs()),
+                (Feature::Sizes, source.has_costs()),
+            ]);
             self.is_random |= source.is_random();
             self.changes_speed |= source.replayed().is_some_and(|replay| replay.speed != 1.into());
             self.log_reads += usize::from(source.log().is_some());

@@ -128,7 +128,7 @@ impl<'a> Clients<'a> {
         if sent > Time::MAX || retry.budget.is_some_and(|budget| !self.spend(&failed, budget)) {
             return false;
         }
-        queue.push(sent, Event::Send(Try { sent, earlier: failed.earlier + 1, ..failed }));
+        queue.sends.push(Try { sent, earlier: failed.earlier + 1, ..failed });
         true
     }
 }

@@ -1,46 +1,51 @@
 //! The observer that turns a run's events into its metrics.
 
+use super::charges::ChargeMeter;
+use super::spans::SpanRecorder;
 use super::{Answer, Ending, Observer, Peak, Stack, Try};
 use crate::model::system::System;
 use crate::run::metric::Tally;
 use crate::traffic::trace::Trace;
 use fixedbitset::FixedBitSet;
-use hdrhistogram::Histogram;
-use limiter_core::{Span, Time};
+use limiter_core::Time;
 
 pub(crate) struct Meter<'a> {
     trace: &'a Trace,
     /// Laid out as [`Trace::views`].
-    views: Vec<ViewMeter>,
+    views: Vec<ViewMeter<'a>>,
     has_backend: bool,
 }
 
-struct ViewMeter {
+struct ViewMeter<'a> {
     tally: Tally,
     peak: Peak,
     throttled_keys: FixedBitSet,
     throttled_bursts: FixedBitSet,
     failed_bursts: FixedBitSet,
-    waits: Spans,
-    latencies: Spans,
+    waits: SpanRecorder,
+    latencies: SpanRecorder,
+    charges: Vec<ChargeMeter<'a>>,
 }
 
 impl<'a> Meter<'a> {
     pub(crate) fn new(trace: &'a Trace, system: &System) -> Self {
-        Self::for_limiters(trace, system.limiters.len(), system.backend.is_some())
+        Self::for_limiters(trace, system, system.limiters.len())
     }
 
-    pub(super) fn for_limiters(trace: &'a Trace, limiters: usize, has_backend: bool) -> Self {
+    pub(super) fn for_limiters(trace: &'a Trace, system: &System, limiters: usize) -> Self {
+        let charges = ChargeMeter::for_sums(trace, &system.limiters);
+        let bursts = trace.requests.bursts.as_ref().map_or(0, |_| trace.requests.burst_count());
         let views = trace.views.iter().map(|view| ViewMeter {
             tally: Tally { refused_by: vec![0; limiters], ..view.offered.into() },
             peak: Peak::new(trace.peak_window),
             throttled_keys: FixedBitSet::with_capacity(trace.requests.keys.names.len()),
-            throttled_bursts: FixedBitSet::new(),
-            failed_bursts: FixedBitSet::new(),
-            waits: Spans::default(),
-            latencies: Spans::default(),
+            throttled_bursts: FixedBitSet::with_capacity(bursts),
+            failed_bursts: FixedBitSet::with_capacity(bursts),
+            waits: SpanRecorder::default(),
+            latencies: SpanRecorder::default(),
+            charges: charges.clone(),
         });
-        Self { trace, views: views.collect(), has_backend }
+        Self { trace, views: views.collect(), has_backend: system.backend.is_some() }
     }
 
     /// Applies `record` to each view that counts the request.
@@ -62,18 +67,20 @@ impl<'a> Meter<'a> {
         let finish = |view: ViewMeter| {
             let tally = view.tally;
             let (accepted, served) = (tally.accepted(), tally.served());
-            let latencies = if has_backend { &view.latencies } else { &view.waits };
+            let (waits, latencies) = (view.waits.finish(), view.latencies.finish());
+            let latencies = if has_backend { &latencies } else { &waits };
             Tally {
                 peak: view.peak.most,
                 keys_throttled: count(view.throttled_keys),
                 bursts_throttled: if has_bursts { count(view.throttled_bursts) } else { tally.throttled },
                 bursts_failed: if has_bursts { count(view.failed_bursts) } else { tally.rejected },
-                delayed: view.waits.count(),
-                wait_p50: view.waits.percentile(50, accepted),
-                wait_p99: view.waits.percentile(99, accepted),
-                wait_max: view.waits.longest,
+                delayed: waits.count(),
+                wait_p50: waits.percentile(50, accepted),
+                wait_p99: waits.percentile(99, accepted),
+                wait_max: waits.longest,
                 latency_p50: latencies.percentile(50, served),
                 latency_p99: latencies.percentile(99, served),
+                charged: view.charges.iter().map(ChargeMeter::finish).collect(),
                 ..tally
             }
         };
@@ -92,7 +99,14 @@ impl Observer for Meter<'_> {
     #[inline(always)]
     fn released(&mut self, request: usize, now: Time) {
         let cost = self.trace.requests.costs.get(request);
-        self.record(request, |view| view.peak.add(now, cost));
+        self.record(
+            request,
+            #[inline(always)]
+            |view| {
+                view.peak.add(now, cost);
+                view.charges.iter_mut().for_each(|meter| meter.add(request, now));
+            },
+        );
     }
 
     #[inline(always)]
@@ -107,17 +121,15 @@ impl Observer for Meter<'_> {
             |view| {
                 let tally = &mut view.tally;
                 tally.retries += u64::from(last.earlier);
-                if last.throttled {
-                    tally.throttled += 1;
-                    view.throttled_keys.insert(requests.keys.id(request) as usize);
-                    burst().inspect(|&burst| view.throttled_bursts.grow_and_insert(burst));
-                }
+                tally.throttled += u64::from(last.throttled);
+                mark(&mut view.throttled_keys, requests.keys.id(request) as usize, last.throttled);
+                burst().inspect(|&burst| mark(&mut view.throttled_bursts, burst, last.throttled));
                 let released = match ending {
                     Ending::Rejected { too_large } => {
                         tally.rejected += 1;
                         tally.too_large += u64::from(too_large);
                         tally.cost_accepted -= u128::from(requests.costs.get(request));
-                        burst().inspect(|&burst| view.failed_bursts.grow_and_insert(burst));
+                        burst().inspect(|&burst| view.failed_bursts.insert(burst));
                         return;
                     }
                     Ending::Served { released, answered } => {
@@ -145,43 +157,9 @@ impl Observer for Meter<'_> {
     }
 }
 
-/// Spans above zero, to within 0.1%. Most runs have none, and then it takes no room.
-#[derive(Default)]
-pub(crate) struct Spans {
-    histogram: Option<Histogram<u32>>,
-    pub longest: Span,
-}
-
-impl Spans {
-    /// The histogram tells spans apart by no more than this many of their leading bits.
-    pub(crate) const BITS: u32 = 11;
-
-    #[inline(always)]
-    fn add(&mut self, span: Span) {
-        self.add_many(span, 1);
-    }
-
-    #[inline(always)]
-    pub(crate) fn add_many(&mut self, span: Span, count: u32) {
-        if !span.is_zero() && count > 0 {
-            let histogram = self.histogram.get_or_insert_with(|| Histogram::new(3).expect("3 digits are within range"));
-            histogram.record_n(span.min(Span::MAX).nanos(), count).expect("the histogram grows to hold any span");
-            self.longest = self.longest.max(span);
-        }
-    }
-
-    pub(crate) fn count(&self) -> u64 {
-        self.histogram.as_ref().map_or(0, Histogram::len)
-    }
-
-    /// The nearest-rank percentile of `total` spans, of which those not added were zero.
-    pub(crate) fn percentile(&self, percent: u64, total: u64) -> Span {
-        let rank = (total * percent).div_ceil(100).saturating_sub(total - self.count());
-        let Some(histogram) = self.histogram.as_ref().filter(|_| rank > 0) else { return Span::ZERO };
-        let highest = histogram.value_at_quantile((rank as f64 - 0.5) / self.count() as f64);
-        // The roundest value that the histogram cannot tell apart reads best, and is exact for a round wait.
-        let lowest = histogram.lowest_equivalent(highest);
-        let rounded = (0..19).rev().map(|zeros| highest - highest % 10u64.pow(zeros)).find(|&nanos| nanos >= lowest);
-        Span::from_nanos(rounded.unwrap_or(highest)).min(self.longest)
-    }
+/// Adds an item to a set if it `belongs`, with no branch on that, which the processor could not guess.
+#[inline(always)]
+fn mark(set: &mut FixedBitSet, item: usize, belongs: bool) {
+    const BITS: usize = fixedbitset::Block::BITS as usize;
+    set.as_mut_slice()[item / BITS] |= fixedbitset::Block::from(belongs) << (item % BITS);
 }

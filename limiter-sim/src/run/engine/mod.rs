@@ -5,6 +5,7 @@
 
 mod backend;
 mod calendar;
+mod charges;
 mod client;
 mod concurrency;
 mod connections;
@@ -17,17 +18,19 @@ mod pools;
 mod queue;
 mod queued;
 mod router;
+mod spans;
 mod stack;
 mod stage;
 pub(super) mod state;
 mod waiting;
 mod zone;
 
-pub(crate) use meter::{Meter, Spans};
+pub(crate) use meter::Meter;
 pub(crate) use observer::{Answer, Ending, Observer};
 pub(crate) use peak::Peak;
 pub(crate) use pools::with_workers;
 pub(super) use router::first_routes;
+pub(crate) use spans::Spans;
 pub(crate) use stack::Stack;
 pub(super) use zone::Zones;
 
@@ -123,7 +126,7 @@ pub(crate) fn run<O: Observer>(trace: &Trace, system: &System, observer: O) -> O
 pub(crate) fn run_rule(trace: &Trace, usage: Usage, rule: impl Rule) -> Vec<Tally> {
     let clients = vec![Client::default(); trace.sources.len()];
     let system = System { limiters: Vec::new(), clients, replicas: 1, route: Route::Random, backend: None };
-    let (stack, meter) = (Stack::of_rule(trace, usage, rule), Meter::for_limiters(trace, 1, false));
+    let (stack, meter) = (Stack::of_rule(trace, usage, rule), Meter::for_limiters(trace, &system, 1));
     run_stack(trace, &system, stack, Calendar::new(trace, &system), meter).0.finish()
 }
 
@@ -146,23 +149,30 @@ fn run_stack<'a, O: Observer, S: Sends>(
         observer,
     };
     engine.workers.iter().flat_map(Workers::changes).for_each(|time| engine.queue.push(time, Event::Change));
-    while let Some((now, event)) = engine.queue.pop() {
-        match event {
-            Event::Send(attempt) => engine.send(attempt),
-            Event::Release(flight) => engine.release(flight, now),
-            Event::Completion(job) => engine.complete(job, now),
-            Event::Reply(flight) => engine.line_up(flight, now),
-            Event::Turn(flight) => engine.take_turn(flight, now),
-            Event::Advance(flight) => engine.advance(flight, now),
-            Event::Dequeue(flight) => engine.dequeue(flight, now),
-            Event::Change => engine.change_backend(now),
-            Event::Timeout(attempt) => engine.clients.time_out(attempt, now, &mut engine.queue),
+    loop {
+        while let Some(attempt) = engine.queue.pop_send() {
+            engine.send(attempt);
         }
+        let Some((now, event)) = engine.queue.pop() else { return (engine.observer, engine.queue.sends) };
+        engine.handle(event, now);
     }
-    (engine.observer, engine.queue.sends)
 }
 
 impl<O: Observer, S: Sends> Engine<'_, O, S> {
+    #[inline(always)]
+    fn handle(&mut self, event: Event, now: Time) {
+        match event {
+            Event::Change => self.change_backend(now),
+            Event::Completion(job) => self.complete(job, now),
+            Event::Advance(flight) => self.advance(flight, now),
+            Event::Turn(flight) => self.take_turn(flight, now),
+            Event::Release(flight) => self.release(flight, now),
+            Event::Reply(flight) => self.line_up(flight, now),
+            Event::Dequeue(flight) => self.dequeue(flight, now),
+            Event::Timeout(attempt) => self.clients.time_out(attempt, now, &mut self.queue),
+        }
+    }
+
     #[inline(always)]
     fn send(&mut self, attempt: Try) {
         self.observer.sent(&attempt);

@@ -7,8 +7,8 @@ use std::collections::{BinaryHeap, VecDeque};
 
 const NEVER: Time = Time::from_nanos(u64::MAX);
 
-/// Events at one instant happen in this order. Those of one kind keep the order that they were queued in,
-/// except that the oldest request's try is sent first, so retries go before new arrivals.
+/// Events at one instant happen in this order, and those of one kind in the order that they were queued in.
+/// Then tries are sent, the oldest request's first, so retries go before new arrivals.
 #[derive(Clone, Copy)]
 pub(super) enum Event {
     /// One of the backend's periods begins or ends.
@@ -27,7 +27,6 @@ pub(super) enum Event {
     Dequeue(InFlight),
     /// A client stops waiting.
     Timeout(Try),
-    Send(Try),
 }
 
 /// A place in the order that events are queued in.
@@ -47,12 +46,12 @@ pub(super) trait Sends {
 }
 
 pub(super) struct Queue<S> {
-    /// Most events are sends, so these have a faster structure, which reads first tries straight from the trace.
+    /// Sends outnumber events, so they have a faster structure, which reads first tries straight from the trace.
     pub sends: S,
     /// Timeouts that were queued in order, as nearly all are. They are many, and would slow the heap.
     timeouts: VecDeque<Entry>,
     others: BinaryHeap<Entry>,
-    /// When the first event that is no send is due.
+    /// When the first event is due.
     next_due: Time,
     pushed: u64,
 }
@@ -90,7 +89,6 @@ impl<S: Sends> Queue<S> {
             Event::Turn(_) => 3,
             Event::Release(_) | Event::Reply(_) | Event::Dequeue(_) => 4,
             Event::Timeout(_) => 5,
-            Event::Send(attempt) => return self.sends.push(Try { sent: time, ..attempt }),
         };
         self.next_due = self.next_due.min(time);
         let entry = Entry { time, rank: kind << 56 | number, event };
@@ -101,20 +99,18 @@ impl<S: Sends> Queue<S> {
         }
     }
 
+    /// The next try to send, unless an event comes first.
     #[inline(always)]
-    pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
-        match self.sends.pop_before(self.next_due) {
-            Some(attempt) => Some((attempt.sent, Event::Send(attempt))),
-            None => self.pop_other().map(|entry| (entry.time, entry.event)),
-        }
+    pub(super) fn pop_send(&mut self) -> Option<Try> {
+        self.sends.pop_before(self.next_due)
     }
 
     #[inline(always)]
-    fn pop_other(&mut self) -> Option<Entry> {
+    pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
         let is_timeout = self.timeouts.front() > self.others.peek();
         let entry = if is_timeout { self.timeouts.pop_front() } else { self.others.pop() };
         self.next_due = self.timeouts.front().max(self.others.peek()).map_or(NEVER, |next| next.time);
-        entry
+        entry.map(|entry| (entry.time, entry.event))
     }
 }
 
