@@ -3,7 +3,7 @@
 use super::field::Kind;
 use super::reader::{Parse, Scope};
 use super::tree::{Node, Value};
-use crate::error::{Place, Result};
+use crate::error::Result;
 use limiter_core::{Rate, Span, split_decimal};
 use num_traits::CheckedMul;
 
@@ -81,8 +81,8 @@ impl Measure {
         })
     }
 
-    /// Writes `number` as a user would. Whole numbers and nanoseconds are rounded.
-    pub(crate) fn write(self, number: Ratio, place: Place) -> Option<Node> {
+    /// Writes `number` as the user who wrote `sample` would. Whole numbers and nanoseconds are rounded.
+    pub(crate) fn write(self, number: Ratio, sample: &Node) -> Option<Node> {
         let value = match self {
             Self::Whole => Value::Number(number.round().to_string()),
             Self::Number => Value::Number(decimal_text(number)?),
@@ -90,6 +90,7 @@ impl Measure {
                 let nanos = number.checked_mul(&u128::from(Span::SECOND.nanos()).into())?.round().to_integer();
                 Value::Text(Span::from_nanos(nanos.try_into().ok()?).to_string())
             }
+            Self::Per(period) if let Some(text) = nginx_rate(number, period, sample) => Value::Text(text),
             Self::Per(period) => Value::Text(match decimal_text(number) {
                 Some(count) => format!("{count}/{}", period_text(period)),
                 None => {
@@ -98,8 +99,23 @@ impl Measure {
                 }
             }),
         };
-        Some(Node { value, place })
+        Some(Node { value, place: sample.place })
     }
+}
+
+/// Whether it is a rate as nginx spells one, such as `10r/s`.
+pub(crate) fn is_nginx_rate(node: &Node) -> bool {
+    node.word().is_some_and(|word| word.ends_with("r/s") || word.ends_with("r/m"))
+}
+
+/// So many in `period`, in the spelling of `sample` if that is nginx's, which has only whole numbers.
+fn nginx_rate(number: Ratio, period: Span, sample: &Node) -> Option<String> {
+    let in_a_minute = Ratio::new(Span::from_secs(60).nanos().into(), period.nanos().into());
+    let count = number.checked_mul(&in_a_minute).filter(|count| is_nginx_rate(sample) && count.is_integer())?;
+    Some(match count.to_integer() {
+        count if period == Span::SECOND && count % 60 == 0 => format!("{}r/s", count / 60),
+        count => format!("{count}r/m"),
+    })
 }
 
 /// A period as it follows a slash: `s` and not `1s`.

@@ -83,10 +83,10 @@ pub(super) fn expand(node: &Node, kind: Option<Kind>) -> Result<Vec<Node>> {
     };
     // Rounding can repeat a value, or carry it onto or past an end.
     let (mut values, mut last) = (vec![from.clone()], low);
-    for value in inner.into_iter().filter_map(|number| measure.write(number, node.place)) {
+    for value in inner.into_iter().filter_map(|number| measure.write(number, from)) {
         let number = measure.read(&value)?;
         if last < number && number < high {
-            values.push(value);
+            values.push(Node { place: node.place, ..value });
             last = number;
         }
     }

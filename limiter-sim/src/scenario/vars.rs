@@ -125,5 +125,5 @@ pub(super) fn substitute<'a>(node: &'a Node, scope: Scope<'a>) -> Result<Cow<'a,
 fn scaled(value: &Node, factor: Ratio) -> Option<Node> {
     // A product is never rounded: a field that needs a whole number says so.
     let measure = Measure::of(None, value)?.unrounded();
-    measure.write(measure.read(value).ok()?.checked_mul(&factor)?, value.place)
+    measure.write(measure.read(value).ok()?.checked_mul(&factor)?, value)
 }

@@ -4,7 +4,7 @@ use super::walk::Offered;
 use crate::error::Place;
 use crate::products;
 use crate::scenario::assignment::as_typed;
-use crate::scenario::quantity::{Measure, Ratio};
+use crate::scenario::quantity::{Measure, Ratio, is_nginx_rate};
 use crate::scenario::{Axis, Kind, Node, Scenario, limiter};
 use std::collections::BTreeMap;
 
@@ -22,13 +22,17 @@ pub(super) fn numbers(value: &Offered, swept: Option<&Axis>) -> Option<Vec<Strin
         Some(axis) => axis.values.iter().map(|value| &value.node).collect(),
         None => value.node.or(usual.as_ref())?.items().iter().collect(),
     };
-    let measure = Measure::of(value.field.map(|field| field.kind), written.first()?)?;
+    let sample = *written.first()?;
+    let measure = Measure::of(value.field.map(|field| field.kind), sample)?;
     let stop = |node: &Node| Some((measure.read(node).ok()?, as_typed(node)));
     let own: BTreeMap<_, _> = written.into_iter().map(stop).collect::<Option<_>>()?;
     let least = own.keys().copied().find(|&number| number > 0.into()).unwrap_or(1.into());
     let most = own.keys().copied().fold(least, Ratio::max);
     let near = round_numbers().filter(|number| number * REACH >= least && number / REACH <= most);
-    let mut stops: BTreeMap<_, _> = near.filter_map(|number| stop(&measure.write(number, Place::default())?)).collect();
+    // nginx would refuse a rate that it cannot spell.
+    let near = near.filter_map(|number| measure.write(number, sample));
+    let near = near.filter(|node| is_nginx_rate(node) == is_nginx_rate(sample));
+    let mut stops: BTreeMap<_, _> = near.filter_map(|node| stop(&node)).collect();
     stops.remove(&0.into());
     let step = own.len().div_ceil(MOST_SWEPT);
     stops.extend(own.into_iter().step_by(step));

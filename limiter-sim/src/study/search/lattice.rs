@@ -95,8 +95,7 @@ fn refine_axis(study: &mut Study, index: usize, measure: Measure) -> Line {
         ends.push(raised(most, study.scenario.preference.headroom) * 2);
     }
     for between in between(measure, &ends) {
-        if let Some(value) = measure.write(between, grid[0].node.place).map(|node| AxisValue::new(node, Some(measure)))
-        {
+        if let Some(value) = measure.write(between, &grid[0].node).map(|node| AxisValue::new(node, Some(measure))) {
             values.entry(number(&value)).or_insert(value);
         }
     }
