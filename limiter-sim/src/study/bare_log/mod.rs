@@ -25,22 +25,17 @@ pub(super) fn study<'a>(
     assignments: &[String],
     options: Options<'a>,
 ) -> Result<Study<'a>> {
-    let scenario = |grid: &Grid| {
-        let mut file = ScenarioFile::new(path, text(logs, fields, grid));
-        assignments.iter().try_for_each(|assignment| file.set(assignment))?;
-        Scenario::parse(&file)
-    };
+    let on_grid = |grid: &Grid| scenario(path, text(logs, fields, grid), assignments);
     let sized = || {
-        let probe = Study::new(scenario(&Grid { capacities: vec![1], rates: vec![1.into()] })?, options)?;
+        let probe = Study::new(on_grid(&Grid { capacities: vec![1], rates: vec![1.into()] })?, options)?;
         let setting = &probe.settings[0];
         let Some(bucket) = probe.scenario.system(setting)?.limiters.first().cloned() else { return Ok(probe) };
         let mut grid = Grid::around(&*probe.first_trace(setting)?, &bucket);
         let suggested = Suggested::find(&probe, setting, &bucket)?;
         suggested.iter().for_each(|suggested| grid.include(suggested.capacity, suggested.per_second));
-        Ok(Study { suggested, ..probe.with_limiter_values_of(scenario(&grid)?)? })
+        Ok(Study { suggested, ..probe.with_limiter_values_of(on_grid(&grid)?)? })
     };
-    // The text is not the user's, so an error points nowhere in it.
-    sized().map_err(|error: Error| Error { span: None, ..error })
+    sized().map_err(without_span)
 }
 
 pub(super) fn with_configs<'a>(
@@ -54,13 +49,22 @@ pub(super) fn with_configs<'a>(
     let policies = configs::policies(path.parent().unwrap_or(Path::new("")), configs, logs)?;
     let name = Path::new(&configs[0]).file_name().unwrap_or_default().to_string_lossy();
     let (title, traffic) = title_and_traffic(&format!("The limits of {name}"), logs, fields);
-    let mut file = ScenarioFile::new(path, format!("{title}baseline = \"today\"\n{traffic}{policies}\n{REQUIRE}"));
-    let study =
-        assignments.iter().try_for_each(|assignment| file.set(assignment)).and_then(|()| Scenario::parse(&file));
-    let study = study.and_then(|scenario| Study::new(scenario, options));
-    // The text is not the user's, so the logs are read here, where an error need not point into it.
+    let text = format!("{title}baseline = \"today\"\n{traffic}{policies}\n{REQUIRE}");
+    let study = scenario(path, text, assignments).and_then(|scenario| Study::new(scenario, options));
+    // The logs are read here, where an error need not point into the text.
     let read = |study: Study<'a>| study.first_trace(&study.settings[0]).map(drop).map(|()| study);
-    study.and_then(read).map_err(|error| Error { span: None, ..error })
+    study.and_then(read).map_err(without_span)
+}
+
+fn scenario(path: &Path, text: String, assignments: &[String]) -> Result<Scenario> {
+    let mut file = ScenarioFile::new(path, text);
+    assignments.iter().try_for_each(|assignment| file.set(assignment))?;
+    Scenario::parse(&file)
+}
+
+/// The text is not the user's, so an error points nowhere in it.
+fn without_span(error: Error) -> Error {
+    Error { span: None, ..error }
 }
 
 fn title_and_traffic(subject: &str, logs: &[String], fields: &[(&str, &str)]) -> (String, String) {
