@@ -24,15 +24,22 @@ impl TimeZone {
 
     /// The same, in a `strftime` pattern.
     pub fn format(&self, time: Time, pattern: &str) -> String {
-        let instant = Timestamp::from_nanosecond(time.nanos().into()).unwrap_or(Timestamp::MAX);
-        self.rules.to_datetime(instant).strftime(pattern).to_string()
+        instant(time).to_zoned_datetime(self.rules.clone()).strftime(pattern).to_string()
+    }
+
+    /// Whether the clocks here show the same at another time too, as on the night that they go back.
+    pub fn is_ambiguous(&self, time: Time) -> bool {
+        self.rules.to_ambiguous_timestamp(self.rules.to_datetime(instant(time))).is_ambiguous()
     }
 
     /// How many seconds the clocks here are ahead of UTC at a dated log's `time`.
     pub fn offset_seconds(&self, time: Time) -> i32 {
-        let instant = Timestamp::from_nanosecond(time.nanos().into()).unwrap_or(Timestamp::MAX);
-        self.rules.to_offset(instant).seconds()
+        self.rules.to_offset(instant(time)).seconds()
     }
+}
+
+fn instant(time: Time) -> Timestamp {
+    Timestamp::from_nanosecond(time.nanos().into()).unwrap_or(Timestamp::MAX)
 }
 
 /// UTC.

@@ -10,6 +10,7 @@ mod naming;
 mod number;
 mod outcome;
 mod page;
+mod relief;
 mod sheet;
 mod sources;
 mod tables;

@@ -69,8 +69,8 @@ pub(crate) fn trials(results: &Results) -> Option<&'static str> {
 
 /// A moment of a run: `15 Jan 11:00:03` in its time zone, or else the time since the start.
 pub(crate) fn moment(clock: &Clock, since_start: Span) -> String {
-    match clock.origin {
-        Some(origin) => clock.zone.format(origin + since_start, "%-d %b %H:%M:%S"),
+    match clock.format(since_start, "%-d %b %H:%M:%S") {
+        Some(date) => date,
         None if since_start < Span::from_secs(120) => duration(since_start.seconds()),
         None => clock.show(since_start),
     }

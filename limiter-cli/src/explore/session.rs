@@ -140,11 +140,12 @@ impl<'a> Session<'a> {
         }
         let prepared = self.source.prepare(&self.view.choice)?;
         self.shows_good = false;
-        if self.is_slow {
-            self.show_estimate(&prepared)?;
-        }
         let started = Instant::now();
-        let shown = Shown::new(prepared.study.run(), &prepared);
+        let results = match self.is_slow {
+            true => prepared.study.run_after(&self.show_estimate(&prepared)?.results),
+            false => prepared.study.run(),
+        };
+        let shown = Shown::new(results, &prepared);
         // Work that was dropped would have taken longer.
         self.is_slow = started.elapsed() > QUICK || (self.is_slow && shown.is_err());
         let shown = shown?;
@@ -153,7 +154,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn show_estimate(&mut self, prepared: &Prepared) -> Result<(), Failure> {
+    fn show_estimate(&mut self, prepared: &Prepared) -> Result<Shown, Failure> {
         let estimate = Shown::new(prepared.study.estimate(), prepared)?;
         self.show_report(prepared, &estimate)?;
         self.show_details(prepared, &estimate);
@@ -161,7 +162,7 @@ impl<'a> Session<'a> {
         if !self.exchange.has_change() {
             self.publish(State::Estimate);
         }
-        Ok(())
+        Ok(estimate)
     }
 
     fn show_report(&mut self, prepared: &Prepared, shown: &Shown) -> Result<(), Failure> {

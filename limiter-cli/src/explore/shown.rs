@@ -72,7 +72,7 @@ impl Shown {
         let toml = Control::toml(controls.iter().filter_map(|control| Some((control, &**values.get(&control.name)?))));
         match toml.is_empty() {
             true => live::remark("The values are the scenario's own."),
-            false => live::listing("The chosen values, for the scenario:", &toml),
+            false => live::takeaway("The chosen values, for the scenario:", &toml, "values.toml"),
         }
     }
 
@@ -91,14 +91,16 @@ impl Shown {
         let study = scenarios::revised(study, &file, None)?;
         let patch = study.patch(Some(policy)).map_err(|error| Failure::in_file(error, &file))?;
         if let Some(patch) = patch.filter(|patch| patch.product == product.name) {
+            let lead = format!("`{policy}` with the chosen values, for `patch -p1`:");
             return Ok(match patch.diff.is_empty() {
                 true => live::remark(&format!("`{policy}` has the values that its config has.")),
-                false => live::listing(&format!("`{policy}` with the chosen values, for `patch -p1`:"), &patch.diff),
+                false => live::takeaway(&lead, &patch.diff, "limits.patch"),
             });
         }
         let export = study.export(ExportOptions { product, policy: Some(policy), headers });
         let text = limiter_report::config(&export.map_err(|refusal| Failure::in_file(refusal.error, &file))?);
-        Ok(live::listing(&format!("`{policy}` with the chosen values, for {}:", product.name), &text))
+        let lead = format!("`{policy}` with the chosen values, for {}:", product.name);
+        Ok(live::takeaway(&lead, &text, &format!("{}.txt", product.name)))
     }
 
     pub(super) fn client(&self, study: &Study, client: &Client) -> Result<String, Failure> {

@@ -72,6 +72,27 @@ fn limits_are_listed_and_swept_by_name() {
 }
 
 #[test]
+fn the_changes_that_the_finding_suggests_are_charted_beside_todays_values() {
+    let sandbox = recorded("nginx-shop");
+    let text = sandbox.ok(&["replay", LOG, "--config", "nginx.conf"]);
+    assert_says(
+        &text,
+        "give `pages` (shop.conf:6) burst=80 in place of 20. - That refuses 58 of 86 clients in place of 74",
+    );
+    assert_says(&text, "would reject 999 in place of 1,095. Requests would wait up to 4s.");
+    let chart = |name: &str| sandbox.read(&format!("results/timed/{name}.svg"));
+    for change in ["pages.burst=80", "api.rate=8r/s", "api-2.burst=8", "login.rate=24r/m"] {
+        assert_says(&chart("accepted"), change);
+    }
+    for words in ["by rate and burst of api", "Best single change: api.rate=8r/s", "s values"] {
+        assert_says(&chart("heatmap-rejected-api"), words);
+    }
+    assert_says(&chart("curve-rejected-api-2"), "Requests rejected, by burst of api-2");
+    // No burst that is tried for it changes anything.
+    assert!(!sandbox.path("results/timed/curve-rejected-pages-2.svg").exists());
+}
+
+#[test]
 fn a_second_config_is_compared_and_new_writes_the_same_study() {
     let sandbox = recorded("haproxy-shop");
     sandbox.write("next.cfg", sandbox.read("haproxy.cfg").replace("gt 15", "ge 31"));

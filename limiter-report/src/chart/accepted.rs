@@ -14,12 +14,12 @@ type Column = (String, Colour, Box<dyn Fn(Outcome) -> String>);
 
 /// With several sources, one bar would mix users with attackers, so `by_source` draws this chart.
 pub(super) fn charts(results: &Results) -> Vec<Frame> {
-    let (scenario, charted) = (&results.scenario, Charted::with(results, Some));
+    let (scenario, charted) = (&results.scenario, Charted::all_with(results, Some));
     if has_several(scenario) {
         return Vec::new();
     }
     let mut frame = Frame::new("accepted", "Requests accepted and rejected", scenario);
-    let columns = columns(results);
+    let columns = columns(results, frame.is_slide());
     let bar = |charted: &Charted| Bar {
         name: charted.name(),
         parts: parts(charted.outcome),
@@ -30,14 +30,13 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
         (Caption::new(&workload.name, Font::SUBTITLE), own.map(|(charted, _)| bar(charted)).collect::<Vec<_>>())
     });
     frame.legend(legend(results));
+    add_notes(&mut frame, results, charted.len());
     frame.bars(&Bars {
         title: "Requests".into(),
         groups: groups.filter(|(_, bars)| !bars.is_empty()).collect(),
         columns: columns.iter().map(|(heading, colour, _)| (heading.clone(), *colour)).collect(),
         required: None,
-    });
-    add_notes(&mut frame, results, charted.len());
-    vec![frame]
+    })
 }
 
 pub(super) fn add_notes(frame: &mut Frame, results: &Results, shown: usize) {
@@ -72,7 +71,8 @@ pub(super) fn parts(row: Outcome) -> Vec<(f64, Colour)> {
     endings(row.results).into_iter().map(|(_, colour, metrics)| (sum(metrics), colour)).collect()
 }
 
-fn columns(results: &Results) -> Vec<Column> {
+/// A slide leaves out the change from the baseline, for the sake of the bars.
+fn columns(results: &Results, is_slide: bool) -> Vec<Column> {
     let count = |heading: &str, colour, metric: &'static Metric| -> Column {
         (heading.into(), colour, Box::new(move |row| whole(row.number(metric))))
     };
@@ -92,8 +92,11 @@ fn columns(results: &Results) -> Vec<Column> {
         columns.push(("range".into(), MUTED, Box::new(|row| wording::range(row).unwrap_or("–".into()))));
     }
     columns.push(("share\nrejected".into(), MUTED, Box::new(share)));
-    if results.scenario.baseline.is_some() {
+    if results.scenario.baseline.is_some() && !is_slide {
         columns.push(("rejected vs\nbaseline".into(), INK, Box::new(change)));
+    }
+    if Outcome::charted(results).any(|row| row.keys_refused().is_some()) {
+        columns.push(count("keys\nrefused", REJECTED, Metric::keys_throttled()));
     }
     columns.push(count(&format!("{peak}\nin {}", results.scenario.peak_window), INK, Metric::peak()));
     columns

@@ -3,8 +3,9 @@
 use super::draw::{Axis, Canvas, Caption, Font, Frame, Panel, Plot, Point, Swatch, palette};
 use crate::naming;
 use crate::outcome::Outcome;
+use crate::relief::Relief;
 use limiter_sim::words::{grouped, listed};
-use limiter_sim::{Detail, Metric, Reading, Reason, Results, Row, Scenario, Span, Timeline};
+use limiter_sim::{ChartSize, Detail, Metric, Reading, Reason, Results, Row, Scenario, Span, Timeline};
 
 const MOST_CHARTED: usize = 72;
 
@@ -19,8 +20,17 @@ pub(super) struct Charted<'a> {
 }
 
 impl<'a> Charted<'a> {
-    /// Those that have the part which a chart needs, each with that part. A setting's workloads are side by side.
+    /// Those that get a panel. Beside a pick, a slide has no room for the samples of a sweep.
     pub(super) fn with<T>(results: &'a Results, part: impl Fn(&'a Detail) -> Option<T>) -> Vec<(Self, T)> {
+        let mut runs = Self::all_with(results, part);
+        if results.scenario.chart.size == ChartSize::Slide && runs.iter().any(|(charted, _)| charted.is_decisive()) {
+            runs.retain(|(charted, _)| charted.is_in_case() || charted.detail.reason.is_none_or(Reason::is_verdict));
+        }
+        runs
+    }
+
+    /// Those that have the part which a chart needs, each with that part. A setting's workloads are side by side.
+    pub(super) fn all_with<T>(results: &'a Results, part: impl Fn(&'a Detail) -> Option<T>) -> Vec<(Self, T)> {
         let one = |outcome: Outcome<'a>, detail| Self { outcome, row: outcome.row(), detail, alike: 0 };
         let charted = Outcome::charted(results).zip(&results.details);
         let mut all: Vec<_> = charted.filter_map(|(row, detail)| Some((one(row, detail), part(detail)?))).collect();
@@ -33,22 +43,24 @@ impl<'a> Charted<'a> {
 
     /// Keeps the `most` that make the case, in order: the pick and what it is compared with, or else a sample.
     pub(super) fn keep_foremost<T>(runs: &mut Vec<(Self, T)>, most: usize) {
-        let is_in_case = |charted: &Self| {
-            charted.is_decisive() || charted.outcome.is_baseline() || charted.detail.reason == Some(Reason::Rival)
-        };
         if !runs.iter().any(|(charted, _)| charted.is_decisive()) {
             let (kept, mut places) = (spaced(runs.len(), most), 0..);
             return runs.retain(|_| places.next().is_some_and(|place| kept.contains(&place)));
         }
-        runs.retain(|(charted, _)| is_in_case(charted));
+        runs.retain(|(charted, _)| charted.is_in_case());
         while runs.len() > most {
             runs.remove(runs.iter().rposition(|(charted, _)| !charted.is_decisive()).unwrap_or(most));
         }
     }
 
+    fn is_in_case(&self) -> bool {
+        self.is_decisive() || self.outcome.is_baseline() || self.detail.reason == Some(Reason::Rival)
+    }
+
     fn is_decisive(&self) -> bool {
-        self.outcome.is_pick()
-            || Outcome::decisive(self.outcome.results).is_some_and(|row| row.index == self.detail.row)
+        let results = self.outcome.results;
+        let decisive = Outcome::decisive(results).or_else(|| Some(Relief::best(results)?.outcome));
+        self.outcome.is_pick() || decisive.is_some_and(|row| row.index == self.detail.row)
     }
 
     /// A metric of the run that was looked at, which is on the first seed.
@@ -82,10 +94,20 @@ impl<'a> Charted<'a> {
         let caption = Caption::new(name, Font::BOLD).and(label.unwrap_or_default(), Font::BODY);
         let caption = match self.remarks() {
             _ if self.outcome.is_pick() => caption.and("★ the pick", Font::BOLD.coloured(palette::PICK)),
+            _ if let Some(relief) = Relief::of(self.outcome) => Caption::new(relief.name(), Font::BOLD)
+                .and(format!("in place of {}", relief.change.present), Font::BODY),
             remarks if remarks.is_empty() || self.outcome.is_baseline() => caption,
             remarks => caption.and(format!("({})", remarks.join("; ")), Font::SMALL),
         };
         if self.alike > 0 { caption.and(format!("and {} more alike", self.alike), Font::SMALL) } else { caption }
+    }
+
+    /// The first requirement that it fails, and how many more.
+    pub(super) fn failure(&self) -> String {
+        let verdicts = self.row.verdicts.iter().zip(&self.outcome.scenario().requirements);
+        let failed = verdicts.filter(|(verdict, _)| verdict.is_some_and(|verdict| !verdict.met));
+        let failed: Vec<_> = failed.map(|(_, requirement)| requirement.to_string()).collect();
+        if failed.is_empty() { String::new() } else { format!("misses {}", listed(&failed, 1)) }
     }
 
     fn remarks(&self) -> Vec<&'static str> {
@@ -153,6 +175,20 @@ impl Frame {
         if results.has("rejected_high") {
             self.hint("The log leaves some things open, and this is its likely reading.");
         }
+    }
+
+    /// Draws a panel for each item.
+    pub(super) fn panel_each<T>(
+        self,
+        scenario: &Scenario,
+        items: &[T],
+        panel: impl Fn(&T) -> Panel,
+        draw: impl Fn(&mut Canvas, &Plot, &T),
+    ) -> Vec<Self> {
+        self.in_parts(items, scenario.workloads.len(), |frame, items| {
+            let plots = frame.small_multiples(scenario, items.iter().map(&panel).collect());
+            plots.iter().zip(items).for_each(|(plot, item)| draw(&mut frame.canvas, plot, item));
+        })
     }
 
     /// Lays panels out in as many columns as suit their number, with workloads in columns of their own if they can be.

@@ -2,7 +2,7 @@
 
 use super::charted::Charted;
 use super::draw::palette::{BAND, Colour, NAMED, REJECTED, RULE};
-use super::draw::{Align, Axis, Canvas, Caption, Font, Frame, Panel, Plot, Rect, Swatch};
+use super::draw::{Align, Axis, Canvas, Caption, Font, Frame, Panel, Rect, Swatch};
 use crate::naming;
 use crate::number::{amount, brief_percent};
 use limiter_sim::{KeyOutcome, KeyReport, Metric, Refusals, Results};
@@ -10,6 +10,10 @@ use limiter_sim::{KeyOutcome, KeyReport, Metric, Refusals, Results};
 const MOST_SETTINGS: usize = 3;
 const MOST_KEYS: usize = 10;
 const ROW_HEIGHT: f64 = 24.0;
+/// Enough for their heading.
+const LEAST_FOR_COUNTS: f64 = 140.0;
+/// About what a row of two panels leaves empty.
+const MARGINS: f64 = 90.0;
 
 type Run<'a> = (Charted<'a>, &'a KeyReport);
 
@@ -20,30 +24,57 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
     runs.retain(|(charted, _)| charted.detail.has_dates || charted.outcome.has_several_sources());
     Charted::keep_foremost(&mut runs, MOST_SETTINGS);
     let shown = runs.len();
-    let (mut runs, spared): (Vec<_>, Vec<_>) = runs.into_iter().partition(|(_, report)| !report.hurt.is_empty());
+    let (runs, spared): (Vec<_>, Vec<_>) = runs.into_iter().partition(|(_, report)| !report.hurt.is_empty());
     if runs.is_empty() {
         return Vec::new();
     }
-    if frame.is_slide() {
-        let all = runs.clone();
-        Charted::keep_foremost(&mut runs, 1);
-        let left_out = all.iter().filter(|run| runs.iter().all(|kept| kept.0.detail.row != run.0.detail.row));
-        let names: Vec<_> = left_out.map(|run| run.0.outcome.full_name()).collect();
-        if !names.is_empty() {
-            frame.note(format!("Not shown: those refused under {}.", names.join(" or ")).replace('`', ""));
-        }
-    }
-    let runs = frame.once_each(runs, |a, b| a.1 == b.1);
+    let runs = frame.once_each(runs, |a, b| drawn(a) == drawn(b));
     let limiters = limiters(&runs);
     frame.legend(limiters.iter().map(|name| (Swatch::Fill(colour(&limiters, name)), format!("Refused by {name}"))));
-    runs.iter().for_each(|run| draw(&mut frame, run, &limiters));
     for (charted, _) in spared {
         frame.note(format!("Under {}, no client is refused.", charted.outcome.full_name()).replace('`', ""));
     }
     frame
         .hint("A mark is a stretch with at least one refusal. These are the clients hurt most, and keys.csv has more.");
     frame.note_runs(results, shown);
-    vec![frame]
+    let labels = runs.iter().flat_map(|(charted, _)| labels(charted));
+    let keys = runs.iter().flat_map(|(charted, _)| charted.outcome.most_hurt(MOST_KEYS));
+    let shared = Shared {
+        gutter: labels.map(|label| Font::SMALL.width(&label)).fold(0.0, f64::max),
+        widest_count: keys.map(|key| Font::BODY.width(&count(key))).fold(LEAST_FOR_COUNTS, f64::max),
+        end: runs.iter().map(|(_, report)| report.end.seconds()).fold(0.0, f64::max),
+        limiters,
+    };
+    frame.in_parts(&runs, 1, |frame, runs| runs.iter().for_each(|run| draw(frame, run, &shared)))
+}
+
+/// What lines the panels up, and gives a limiter one colour in all.
+struct Shared<'a> {
+    gutter: f64,
+    widest_count: f64,
+    end: f64,
+    limiters: Vec<&'a str>,
+}
+
+/// All that a panel shows.
+fn drawn<'a>((charted, report): &Run<'a>) -> impl PartialEq + use<'a> {
+    let (row, names) = (charted.outcome, charted.outcome.limiter_names());
+    let line = |key: &'a KeyOutcome| {
+        let refusals = key.refusals.iter().map(|own| (names[own.limiter], own.moments));
+        (&key.key, key.source, key.throttled, key.requests, Vec::from_iter(refusals))
+    };
+    let counts = [Metric::keys_throttled(), Metric::keys()].map(|metric| charted.number(metric));
+    (report.end, counts, Vec::from_iter(row.most_hurt(MOST_KEYS).into_iter().map(line)))
+}
+
+/// From the bottom up.
+fn labels(charted: &Charted) -> Vec<String> {
+    let sources = charted.outcome.source_names();
+    let label = |key: &KeyOutcome| match sources.len() {
+        1 => naming::key(key),
+        _ => format!("{}: {}", sources[key.source], naming::key(key)),
+    };
+    charted.outcome.most_hurt(MOST_KEYS).into_iter().rev().map(label).collect()
 }
 
 /// Those that refuse a key that is listed.
@@ -65,37 +96,41 @@ fn colour(limiters: &[&str], name: &str) -> Colour {
     limiters.iter().position(|known| *known == name).and_then(|place| colours.nth(place)).unwrap_or(RULE)
 }
 
-fn draw(frame: &mut Frame, (charted, report): &Run, limiters: &[&str]) {
-    let (row, end) = (charted.outcome, report.end.seconds());
-    let (sources, names) = (row.source_names(), row.limiter_names());
-    let keys: Vec<_> = row.most_hurt(MOST_KEYS).into_iter().rev().collect();
-    let label = |key: &&KeyOutcome| match sources.len() {
-        1 => naming::key(key),
-        _ => format!("{}: {}", sources[key.source], naming::key(key)),
-    };
+fn draw(frame: &mut Frame, (charted, report): &Run, shared: &Shared) {
+    let names = charted.outcome.limiter_names();
+    let keys: Vec<_> = charted.outcome.most_hurt(MOST_KEYS).into_iter().rev().collect();
     let [refused, all] = [Metric::keys_throttled(), Metric::keys()].map(|metric| amount(charted.number(metric)));
     frame.rule();
     frame.write(&charted.heading().and(format!("{refused} of {all} keys refused"), Font::BODY.coloured(REJECTED)));
-    let times = Panel { heading: Caption::default(), x: charted.time(end), y: Axis::cells("", keys.iter().map(label)) };
+    let height = ROW_HEIGHT * keys.len() as f64;
+    let side = |labels: Vec<String>| Axis::cells("", labels).at_most(1.75 * height);
+    let y = side(labels(charted)).with_gutter(shared.gutter);
+    let times = Panel { heading: Caption::default(), x: charted.time(shared.end), y };
     let counts = Panel {
         heading: Caption::new("Its requests refused", Font::SMALL),
         x: Axis::cells("", []),
-        y: Axis::cells("", keys.iter().map(|_| String::new())),
+        y: side(vec![String::new(); keys.len()]),
     };
-    let plots = frame.panels(vec![times, counts], &[2.8, 1.0], ROW_HEIGHT * keys.len() as f64);
+    let for_times = frame.right() - MARGINS - shared.gutter.min(frame.right() / 4.0) - shared.widest_count;
+    let plots = frame.panels(vec![times, counts], &[for_times, shared.widest_count], height);
     for (line, key) in keys.iter().enumerate() {
         let middle = plots[0].y(line as f64 + 0.5);
         let half = (0.38 * plots[0].area.height() / keys.len() as f64).min(14.0);
-        let strip = Rect { top: middle - half, bottom: middle + half, ..plots[0].area };
+        let strip = Rect {
+            top: middle - half,
+            bottom: middle + half,
+            right: plots[0].x(report.end.seconds()),
+            ..plots[0].area
+        };
         frame.canvas.fill(strip, BAND);
         // Limiters that refuse the same key share its strip.
         let lane = strip.height() / key.refusals.len() as f64;
         for (place, refusals) in key.refusals.iter().enumerate() {
             let top = strip.top + lane * place as f64;
             let lane = Rect { top, bottom: top + lane, ..strip };
-            draw_moments(&mut frame.canvas, lane, refusals, colour(limiters, names[refusals.limiter]));
+            draw_moments(&mut frame.canvas, lane, refusals, colour(&shared.limiters, names[refusals.limiter]));
         }
-        print_count(&mut frame.canvas, &plots[1], middle, key);
+        frame.canvas.text((plots[1].area.left, middle), Align::Left, &count(key), Font::BODY);
     }
 }
 
@@ -107,9 +142,7 @@ fn draw_moments(canvas: &mut Canvas, lane: Rect, refusals: &Refusals, colour: Co
     }
 }
 
-fn print_count(canvas: &mut Canvas, plot: &Plot, y: f64, key: &KeyOutcome) {
+fn count(key: &KeyOutcome) -> String {
     let (refused, requests) = (key.throttled as f64, key.requests as f64);
-    let text = format!("{} of {} ({})", amount(refused), amount(requests), brief_percent(refused, requests));
-    let text = Font::BODY.elide(&text, plot.area.width() + 24.0);
-    canvas.text((plot.area.left, y), Align::Left, &text, Font::BODY);
+    format!("{} of {} ({})", amount(refused), amount(requests), brief_percent(refused, requests))
 }

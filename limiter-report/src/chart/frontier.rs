@@ -2,10 +2,13 @@
 
 use super::draw::palette::{AMOUNT, ramp};
 use super::draw::{Axis, Canvas, Caption, Font, Frame, Panel, Plot, Point, Rect, Stroke, Swatch};
+use super::marks::the_pick;
 use crate::number::amount;
+use crate::outcome::Outcome;
 use crate::sources::names_in;
 use limiter_sim::words::count;
 use limiter_sim::{Aim, Frontier, Results};
+use std::ops::Range;
 
 const MOST_PANELS: usize = 24;
 /// A line with more points than this gets no dots or figures.
@@ -27,15 +30,16 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let Some(most_keys) = frontiers.iter().map(|frontier| frontier.keys).max() else { return Vec::new() };
     let lines = if most_keys > 1 { 0..3 } else { 2..3 };
     let capacities = frontiers.iter().flat_map(|frontier| &frontier.capacities).flat_map(|(_, capacities)| capacities);
-    let (least, most) =
-        capacities.fold((f64::INFINITY, 0.0), |(least, most), &c| (least.min(c as f64), f64::max(most, c as f64)));
+    let pick = frontiers[0].pick.map(|(rate, capacity)| (rate.per_second(), capacity as f64));
+    let capacities = capacities.map(|&capacity| capacity as f64).chain(pick.map(|pick| pick.1));
+    let (least, most) = capacities.fold((f64::INFINITY, 0.0), |(least, most), c| (least.min(c), f64::max(most, c)));
     let title = "Capacity (tokens)";
     let y = if least > 0.0 && most > 20.0 * least {
         Axis::log(title, least / 1.3, most * 1.6)
     } else {
         Axis::counts(title, most * 1.05)
     };
-    let panels = frontiers.iter().map(|frontier| Panel {
+    let panel = |frontier: &&Frontier| Panel {
         heading: Caption::new(&scenario.workloads[frontier.workload].name, Font::BOLD)
             .and(count(frontier.keys as u64, "key"), Font::BODY),
         x: Axis::swept(
@@ -43,25 +47,15 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
             &Vec::from_iter(points(frontier, 0).iter().map(|point| point.0)),
         ),
         y: y.clone(),
-    });
+    };
 
     let mut frame = Frame::new("frontier", "The least capacity that each refill rate needs", scenario);
-    frame.legend(lines.clone().rev().map(|line| match Frontier::PERCENTS[line] {
+    let entries = lines.clone().rev().map(|line| match Frontier::PERCENTS[line] {
         100 => (Swatch::Line(stroke(line)), "No key is ever refused".into()),
         percent => (Swatch::Line(stroke(line)), format!("{percent}% of keys are never refused")),
-    }));
-    for (plot, frontier) in frame.small_multiples(scenario, panels.collect()).iter().zip(frontiers) {
-        lines.clone().for_each(|line| draw_line(&mut frame.canvas, plot, &points(frontier, line), stroke(line)));
-        let mut marked: Vec<Point> = Vec::new();
-        for line in lines.clone().rev().filter(|_| frontier.capacities.len() <= MOST_MARKED) {
-            for point in points(frontier, line) {
-                if !marked.contains(&point) {
-                    plot.figure(&mut frame.canvas, point, &amount(point.1), ramp(AMOUNT, [0.55, 0.7, 1.0][line]));
-                    marked.push(point);
-                }
-            }
-        }
-    }
+    });
+    let star = Outcome::pick(results).filter(|_| pick.is_some()).map(|row| (Swatch::Star, the_pick(row, "The pick:")));
+    frame.legend(entries.chain(star));
     frame.hint(
         "A bucket on or above a line is enough. It starts full, refills smoothly and \
          meets first tries alone, warm-up included.",
@@ -73,7 +67,26 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
         frame.note("It leaves out the keys of the sources that are to be held back.");
     }
     frame.note_limit(MOST_PANELS, all.len(), "workloads", "frontier.csv");
-    vec![frame]
+    frame.panel_each(scenario, frontiers, panel, |canvas, plot, frontier| {
+        lines.clone().for_each(|line| draw_line(canvas, plot, &points(frontier, line), stroke(line)));
+        if let Some(at) = pick.map(|pick| plot.at(pick)) {
+            canvas.star(at, 11.0);
+            canvas.reserve(Rect::around(at, 20.0, 20.0));
+        }
+        print_capacities(canvas, plot, frontier, lines.clone());
+    })
+}
+
+fn print_capacities(canvas: &mut Canvas, plot: &Plot, frontier: &Frontier, lines: Range<usize>) {
+    let mut marked: Vec<Point> = Vec::new();
+    for line in lines.rev().filter(|_| frontier.capacities.len() <= MOST_MARKED) {
+        for point in points(frontier, line) {
+            if !marked.contains(&point) {
+                plot.figure(canvas, point, &amount(point.1), ramp(AMOUNT, [0.55, 0.7, 1.0][line]));
+                marked.push(point);
+            }
+        }
+    }
 }
 
 fn draw_line(canvas: &mut Canvas, plot: &Plot, points: &[Point], stroke: Stroke) {

@@ -19,28 +19,28 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let rate = |run: &Timeline, count: fn(&Period) -> u64| {
         steps(run.period, run.periods.iter().map(|period| count(period) as f64 / run.period.seconds()), end)
     };
-    let lines: Vec<_> = runs.iter().map(|(_, run)| [rate(run, |p| p.sent), rate(run, |p| p.served)]).collect();
-    let y = Axis::amounts("Requests per second", highest(lines.iter().flatten().flatten()));
-    let panels = runs.iter().map(|(charted, _)| {
+    let lines = runs.iter().map(|&(charted, run)| (charted, [rate(run, |p| p.sent), rate(run, |p| p.served)]));
+    let lines: Vec<_> = lines.collect();
+    let y = Axis::amounts("Requests per second", highest(lines.iter().flat_map(|(_, lines)| lines).flatten()));
+    let panel = |(charted, _): &(Charted, _)| {
         let share = format!(
             "{} answered in time",
             brief_percent(charted.number(Metric::served()), charted.number(Metric::requests()))
         );
         Panel { heading: charted.heading().and(share, Font::BODY.coloured(SERVED)), x: charted.time(end), y: y.clone() }
-    });
+    };
 
     let mut frame = Frame::new("goodput", "Goodput: requests answered in time", scenario);
     let sent = tint(OFFERED, 0.7);
     let entries =
         [(Swatch::Fill(sent), "New requests sent".into()), (Swatch::Line(ANSWERED), "Answered in time".into())];
     frame.legend(entries.into_iter().chain(warmup_entry(scenario)));
-    for (plot, [new, answered]) in frame.small_multiples(scenario, panels.collect()).iter().zip(&lines) {
-        shade_warmup(&mut frame.canvas, plot, scenario);
-        plot.area(&mut frame.canvas, new, sent);
-        plot.line(&mut frame.canvas, answered, ANSWERED);
-    }
     let longest = runs.iter().map(|(_, run)| run.period.seconds()).fold(0.0, f64::max);
     frame.hint(format!("Rates are means over stretches of up to {}.", length(longest)));
     frame.note_runs(results, runs.len());
-    vec![frame]
+    frame.panel_each(scenario, &lines, panel, |canvas, plot, (_, [new, answered])| {
+        shade_warmup(canvas, plot, scenario);
+        plot.area(canvas, new, sent);
+        plot.line(canvas, answered, ANSWERED);
+    })
 }

@@ -22,25 +22,31 @@ type Run<'a> = (Charted<'a>, &'a KeyReport);
 
 pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let (scenario, runs) = (&results.scenario, Charted::with(results, |detail| detail.keys.as_ref()));
+    if !runs.iter().any(tells_keys_apart) {
+        return Vec::new();
+    }
     let clouds = runs.iter().flat_map(|(_, report)| &report.sources).flat_map(|source| &source.cloud);
     let rates = clouds.map(|&(rate, _)| rate).filter(|rate| rate.is_normal()).map(|rate| (rate, rate));
     let Some((least, most)) = rates.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else { return Vec::new() };
     let (per, unit) = wording::rate_unit(most);
-    let x = Axis::log(&format!("Requests a {unit} from the key"), least * per, most * per);
+    let x = Axis::log(&format!("Requests {unit} from the key"), least * per, most * per);
     let y = Axis::amounts("Share of its requests refused (%)", 100.0).stretched(-5.0, 112.0);
 
     let (mut frame, shown) = (Frame::new("keys", "Who is refused: each key by its own rate", scenario), runs.len());
     let runs = frame.once_each(runs, |a, b| a.1.sources == b.1.sources);
     let colours = SourceColours::of(results);
     frame.legend(legend(&runs, &colours));
-    let panels = runs.iter().map(|run| Panel { heading: heading(run), x: x.clone(), y: y.clone() });
-    for (plot, run) in frame.small_multiples(scenario, panels.collect()).iter().zip(&runs) {
-        draw_keys(&mut frame.canvas, plot, run, &colours, per);
-    }
     frame.hint("A key is one client, as the limiter tells them apart. Its rate is a mean over the whole run.");
     frame.hint("Keys that would overlap share a dot. Those hurt most are named, and keys.csv lists more.");
     frame.note_runs(results, shown);
-    vec![frame]
+    let panel = |run: &Run| Panel { heading: heading(run), x: x.clone(), y: y.clone() };
+    frame.panel_each(scenario, &runs, panel, |canvas, plot, run| draw_keys(canvas, plot, run, &colours, per))
+}
+
+/// If none is refused, or each is a source by itself, `accepted` has said it all.
+fn tells_keys_apart((charted, report): &Run) -> bool {
+    let has_several = |source: usize| charted.number_of(Some(source), Metric::keys()) > 1.0;
+    !report.hurt.is_empty() && (0..report.sources.len()).any(has_several)
 }
 
 fn legend(runs: &[Run], colours: &SourceColours) -> Vec<(Swatch, String)> {
@@ -70,7 +76,11 @@ fn heading((charted, report): &Run) -> Caption {
         )
     };
     if !row.has_several_sources() {
-        let newly = report.newly_hurt.map(|keys| format!(", {} newly", amount(keys as f64))).unwrap_or_default();
+        let newly = report
+            .newly_hurt
+            .filter(|&keys| keys > 0)
+            .map(|keys| format!(", {} newly", amount(keys as f64)))
+            .unwrap_or_default();
         let (summary, colour) = summary(None);
         return charted.heading().over(Caption::new(summary + &newly, Font::BODY.coloured(colour)));
     }

@@ -12,7 +12,7 @@ mod frontier;
 mod goodput;
 mod heatmap;
 mod keys;
-mod pick;
+mod marks;
 mod refusals;
 mod requests;
 mod source_colours;
@@ -33,13 +33,14 @@ use rayon::prelude::*;
 /// Every kind of chart, in the order that a reviewer wants them. Each gives as many as apply to the results, which may be none.
 const KINDS: &[fn(&Results) -> Vec<Frame>] = &[
     activity::charts,
-    heatmap_of_objective,
+    |results| if has_objective(results) { heatmap::charts(results) } else { Vec::new() },
     goodput::charts,
     by_source::charts,
-    |results| if results.scenario.preference.objective.is_none() { heatmap::charts(results) } else { Vec::new() },
+    |results| if has_baseline(results) { accepted::charts(results) } else { Vec::new() },
+    |results| if has_objective(results) { Vec::new() } else { heatmap::charts(results) },
     refusals::charts,
     requests::charts,
-    accepted::charts,
+    |results| if has_baseline(results) { Vec::new() } else { accepted::charts(results) },
     timeline::charts,
     traffic::charts,
     clients::charts,
@@ -50,8 +51,13 @@ const KINDS: &[fn(&Results) -> Vec<Frame>] = &[
 ];
 
 /// Where a metric decides the pick, its grid is the answer.
-fn heatmap_of_objective(results: &Results) -> Vec<Frame> {
-    if results.scenario.preference.objective.is_some() { heatmap::charts(results) } else { Vec::new() }
+fn has_objective(results: &Results) -> bool {
+    results.scenario.preference.objective.is_some()
+}
+
+/// Where there is a baseline, the first question is what would change.
+fn has_baseline(results: &Results) -> bool {
+    results.scenario.baseline.is_some()
 }
 
 /// One finished chart.

@@ -11,8 +11,8 @@ use limiter_sim::{Metric, Reading, Results};
 
 pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let limiters = |row: usize| Outcome::new(results, row).limiter_names();
-    let stacks = Charted::with(results, |detail| Some(limiters(detail.row)).filter(|names| names.len() > 1));
-    if stacks.is_empty() {
+    let stacks = Charted::all_with(results, |detail| Some(limiters(detail.row)).filter(|names| names.len() > 1));
+    if stacks.iter().all(|(charted, _)| charted.row.refuses_nothing()) {
         return Vec::new();
     }
     let noun = if results.has("attempts") { "tries" } else { "requests" };
@@ -31,18 +31,17 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
 
     let mut frame = Frame::new("refusals", "Which limiter of a stack refuses", &results.scenario);
     frame.legend(colours.legend(Swatch::Fill));
-    frame.bars(&Bars {
-        title: format!("Refused {noun}"),
-        columns: [("refused".into(), REJECTED)].into_iter().chain(shares).collect(),
-        groups: groups.collect(),
-        required: None,
-    });
     frame.hint("A refusal counts against the first limiter in the stack that refuses.");
     frame.note_selection(results, stacks.len());
     if results.seeds.len() > 1 {
         frame.note("Counts are means over the seeds.");
     }
-    vec![frame]
+    frame.bars(&Bars {
+        title: format!("Refused {noun}"),
+        columns: [("refused".into(), REJECTED)].into_iter().chain(shares).collect(),
+        groups: groups.collect(),
+        required: None,
+    })
 }
 
 fn refused(row: Outcome, limiter: usize) -> f64 {

@@ -1,6 +1,7 @@
 //! Charts of small scenarios, read back as a renderer sees them.
 
 mod case;
+mod economy;
 
 use super::draw::{Frame, png::parse};
 use super::{curve, frontier, heatmap};

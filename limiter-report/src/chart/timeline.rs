@@ -51,15 +51,6 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
         (false, _) => worst_and_best(&runs),
     };
     frame.legend(chart.legend(&zoomed));
-    let (wholes, zooms) = match zoomed.len() == runs.len() {
-        true => chart.side_by_side(&mut frame, &runs),
-        false => chart.zooms_below(&mut frame, &runs, &zoomed),
-    };
-    wholes.iter().zip(&runs).for_each(|(plot, (_, run))| chart.draw_whole(&mut frame.canvas, plot, run));
-    zooms.iter().zip(&zoomed).for_each(|(plot, run)| chart.draw_zoom(&mut frame.canvas, plot, run));
-    for plot in wholes.iter().chain(&zooms) {
-        chart.required.iter().for_each(|required| plot.level(&mut frame.canvas, required.bound(), REQUIRED));
-    }
     if chart.means.is_some() {
         let (step, window) = (stretches(runs.iter().map(|(_, run)| &run.volume)), results.scenario.peak_window);
         frame.note(format!(
@@ -67,7 +58,12 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
         ));
     }
     frame.note_runs(results, shown);
-    vec![frame]
+    match zoomed.len() == runs.len() {
+        true => frame.in_parts(&runs, 1, |frame, runs| chart.draw(frame, runs, runs)),
+        false => {
+            frame.in_parts(&runs, results.scenario.workloads.len(), |frame, runs| chart.draw(frame, runs, &zoomed))
+        }
+    }
 }
 
 /// Whether a run is too long for its peaks to show what is steady, and they have to be drawn all the same.
@@ -118,7 +114,7 @@ impl<'a> Chart<'a> {
         let means = (is_long(results) && !needs_peaks(results)).then(|| {
             let most = runs.iter().map(|(_, run)| Rates::of(&run.volume, None).highest()).fold(0.0, f64::max);
             let (per, unit) = wording::rate_unit(most);
-            (Axis::amounts(format!("Requests a {unit}"), most * per), per)
+            (Axis::amounts(format!("Requests {unit}"), most * per), per)
         });
         Self {
             scenario,
@@ -151,6 +147,18 @@ impl<'a> Chart<'a> {
             entries.extend(self.colours.legend(Swatch::Fill));
         }
         entries
+    }
+
+    fn draw(&self, frame: &mut Frame, runs: &[Run], zoomed: &[Run]) {
+        let (wholes, zooms) = match zoomed.len() == runs.len() {
+            true => self.side_by_side(frame, runs),
+            false => self.zooms_below(frame, runs, zoomed),
+        };
+        wholes.iter().zip(runs).for_each(|(plot, (_, run))| self.draw_whole(&mut frame.canvas, plot, run));
+        zooms.iter().zip(zoomed).for_each(|(plot, run)| self.draw_zoom(&mut frame.canvas, plot, run));
+        for plot in wholes.iter().chain(&zooms) {
+            self.required.iter().for_each(|required| plot.level(&mut frame.canvas, required.bound(), REQUIRED));
+        }
     }
 
     /// The plots of the whole runs, and of their zooms.

@@ -67,27 +67,33 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let title = if has_several(scenario) { "Each source over time" } else { "Accepted and rejected over time" };
     let (mut frame, mut shown) = (Frame::new("traffic", title, scenario), 0);
     frame.legend(legend(results).map(|(swatch, name)| (swatch, name.into())).chain(warmup_entry(scenario)));
-    let mut volumes = Vec::new();
+    let (mut volumes, mut tables) = (Vec::new(), Vec::new());
     for workload in 0..scenario.workloads.len().min(MOST_WORKLOADS) {
         let mut runs: Vec<_> = all.iter().copied().filter(|run| run.0.row.setting.workload == workload).collect();
         Charted::keep_foremost(&mut runs, MOST_SETTINGS);
         shown += runs.len();
         let runs = frame.once_each(runs, |a, b| a.1 == b.1);
         volumes.extend(runs.iter().map(|run| run.1));
-        if !runs.is_empty() {
-            draw(&mut frame, &runs);
+        if let Some((first, _)) = runs.first() {
+            let sources = first.outcome.source_names().len();
+            frame.note_limit(MOST_SOURCES, sources, "sources, by how much they lose,", "sources.csv");
+            tables.push((foremost(&Vec::from_iter(runs.iter().map(|run| run.0.outcome)), MOST_SOURCES), runs));
         }
     }
     frame.note(format!("Rates are means over {}. Each row has its own scale.", stretches(volumes.into_iter())));
     frame.note_limit(MOST_WORKLOADS, scenario.workloads.len(), "workloads", "summary.csv");
     frame.note_runs(results, shown);
-    vec![frame]
+    let rows = tables.iter().flat_map(|(sources, runs)| sources.iter().map(move |&source| (runs, source)));
+    frame.in_parts(&Vec::from_iter(rows), tables.first().map_or(1, |table| table.0.len()), |frame, rows| {
+        for rows in rows.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
+            draw(frame, rows[0].0, &Vec::from_iter(rows.iter().map(|row| row.1)));
+        }
+    })
 }
 
 /// A row for each source and a column for each setting, on one workload.
-fn draw(frame: &mut Frame, runs: &[Run]) {
+fn draw(frame: &mut Frame, runs: &[Run], sources: &[&str]) {
     let rows: Vec<_> = runs.iter().map(|(charted, _)| charted.outcome).collect();
-    let sources = foremost(&rows, MOST_SOURCES);
     let rates_of = |name: &&str| {
         let place = rows[0].source(name).and_then(|own| own.source);
         Vec::from_iter(runs.iter().map(|(_, volume)| Rates::of(volume, place)))
@@ -98,7 +104,7 @@ fn draw(frame: &mut Frame, runs: &[Run]) {
     let end = runs.iter().map(|(_, volume)| volume.end.seconds()).fold(0.0, f64::max);
     let mut panels = Vec::new();
     for (name, top) in sources.iter().zip(tops) {
-        let y = Axis::amounts(format!("Requests a {unit}"), top * per);
+        let y = Axis::amounts(format!("Requests {unit}"), top * per);
         let panel = |(charted, _): &Run| Panel { heading: heading(charted, name), x: charted.time(end), y: y.clone() };
         panels.extend(runs.iter().map(panel));
     }
@@ -111,7 +117,6 @@ fn draw(frame: &mut Frame, runs: &[Run]) {
         shade_warmup(&mut frame.canvas, plot, rows[0].scenario());
         rates.draw(&mut frame.canvas, plot, per, &colours);
     }
-    frame.note_limit(MOST_SOURCES, rows[0].source_names().len(), "sources, by how much they lose,", "sources.csv");
 }
 
 fn heading(charted: &Charted, source: &str) -> Caption {

@@ -1,6 +1,6 @@
 //! What charts call loads and measures.
 
-use crate::grid::Measure;
+use crate::grid::{Measure, View};
 use crate::naming;
 use crate::number::{amount, compact, duration, exact, measured, whole};
 use crate::outcome::Outcome;
@@ -16,8 +16,28 @@ pub(super) fn load(results: &Results) -> &'static str {
     if results.has("cost") { "Cost" } else { "Requests" }
 }
 
+/// What a view measures, and over which fields unless it is the only heat map of that.
+pub(super) fn title(view: &View) -> String {
+    let (what, x) = (meaning(&view.measure), view.grid.x.axis);
+    match &view.grid.y {
+        None => format!("{what}, by {}", field(x)),
+        Some(_) if !view.has_rivals => what,
+        Some(y) if owner(y.axis) == owner(x) => format!("{what}, by {} and {}", noun(y.axis), field(x)),
+        Some(y) => format!("{what}, by {} and {}", field(y.axis), field(x)),
+    }
+}
+
+/// A sentence for each measure that gets no chart because of this one, or for want of anything to show.
+pub(super) fn undrawn(view: &View) -> impl Iterator<Item = String> {
+    let same = view.same.iter().map(|measure| format!("{}: the same values, so not drawn again.", meaning(measure)));
+    let flat = view.flat.iter().map(|(measure, level)| {
+        format!("{}: {} at every setting, so not drawn.", meaning(measure), value(measure, *level)[0])
+    });
+    same.chain(flat)
+}
+
 /// `Requests rejected`, or `Peak load let through in 1s, from pages`.
-pub(super) fn title(measure: &Measure) -> String {
+fn meaning(measure: &Measure) -> String {
     let source = measure.source.map(|source| format!(", from {source}")).unwrap_or_default();
     let window = measure.metric.spans_peak_window().then(|| format!(" in {}", measure.scenario.peak_window));
     format!("{}{}{source}", measure.metric.meaning, window.unwrap_or_default())
@@ -93,9 +113,33 @@ pub(super) fn seeds(results: &Results, measure: &Measure) -> Option<String> {
 }
 
 /// A swept field in words: `refill rate of tenant`.
-pub(super) fn field(axis: &Axis) -> String {
-    let words = axis.field().replace('_', " ");
-    axis.name.rsplit_once('.').map_or(words.clone(), |(owner, _)| format!("{words} of {owner}"))
+fn field(axis: &Axis) -> String {
+    owner(axis).map_or(noun(axis), |owner| format!("{} of {owner}", noun(axis)))
+}
+
+fn owner(axis: &Axis) -> Option<&str> {
+    axis.config_limit().or(axis.name.rsplit_once('.').map(|(owner, _)| owner))
+}
+
+/// The names of most fields are plain nouns already.
+fn noun(axis: &Axis) -> String {
+    let noun = match axis.field() {
+        field if owner(axis).is_none() => field,
+        "align" => "window alignment",
+        "block" => "ban length",
+        "initial" => "starting level",
+        "per" => "key",
+        "quiet" => "quiet time",
+        "refill_every" => "refill interval",
+        "store_down" => "store outage",
+        "sync" => "time between syncs",
+        "think" => "think time",
+        "when_down" => "outage behaviour",
+        "within" => "burst length",
+        "zipf" => "skew of the keys",
+        field => field,
+    };
+    noun.replace('_', " ")
 }
 
 /// The same as the title of an axis, whose ticks are plain numbers or else are as the values are written.
@@ -111,10 +155,10 @@ pub(super) fn field_with_unit(axis: &Axis, is_plain: bool) -> String {
     title
 }
 
-/// The seconds in the shortest unit of time in which a rate comes to a few requests, and its name.
+/// The seconds in the shortest unit of time in which a rate comes to a few requests, and its name with an article.
 pub(super) fn rate_unit(per_second: f64) -> (f64, &'static str) {
-    let units = [(1.0, "second"), (60.0, "minute"), (3600.0, "hour")];
-    units.into_iter().find(|(per, _)| per_second * per >= 1.0).unwrap_or((86_400.0, "day"))
+    let units = [(1.0, "a second"), (60.0, "a minute"), (3600.0, "an hour")];
+    units.into_iter().find(|(per, _)| per_second * per >= 1.0).unwrap_or((86_400.0, "a day"))
 }
 
 /// What the requirements want for a source, if anything.

@@ -1,10 +1,13 @@
 //! For a gateway's config: which limits do the refusing, of whom, and what would change that.
 
+use super::Decision;
+use super::certainty::remedy;
 use crate::number::percent;
 use crate::outcome::Outcome;
+use crate::relief::Relief;
 use crate::text::{agree, clipped};
 use limiter_sim::words::{count, grouped, listed};
-use limiter_sim::{Alternative, LimitEffect, Metric, Results};
+use limiter_sim::{LimitEffect, Metric, Results};
 use std::cmp::Reverse;
 
 const MOST_LIMITS: usize = 4;
@@ -13,6 +16,25 @@ const MOST_NAMED: usize = 8;
 /// Whether the finding is about a config's limits, as it is when no requirement says what matters.
 pub(super) fn are_the_subject(results: &Results) -> bool {
     results.conclusion.is_none() && !results.effects.is_empty()
+}
+
+/// Nothing says which clients deserve it, so this is the answer to a question and no advice.
+pub(super) fn decision(results: &Results) -> Option<Decision> {
+    let Relief { limit, change, outcome, today } = Relief::best(results)?;
+    let what_to_set = format!(
+        "To spare the most clients with one change, give `{}` ({}) {}={} in place of {}.",
+        limit.name, limit.place, change.field, change.value, change.present
+    );
+    let [before, after] = [today, outcome].map(|row| row.figure(Metric::keys_throttled()));
+    let who_is_hurt = format!(
+        "That refuses {after} of {} in place of {before}, and rejects {} in place of {}.",
+        today.counted(Metric::keys(), "client"),
+        outcome.counted(Metric::rejected(), "request"),
+        today.figure(Metric::rejected())
+    );
+    let reading = if remedy(results.unknowns).is_some() { "the likely reading of " } else { "" };
+    let how_sure = format!("That holds for {reading}this traffic, abusers included.");
+    Some(Decision { what_to_set, who_is_hurt: Some(who_is_hurt), how_sure })
 }
 
 /// About the baseline if that is a config, and otherwise the first.
@@ -53,22 +75,19 @@ fn refusals(effect: &LimitEffect) -> String {
     format!("`{name}` ({place}) refuses {refused} of the {} that it applies to, {whom}.", count(*requests, "request"))
 }
 
-/// The one changed value that spares the most clients, and of those the one that lets the least more through.
 fn relief(today: Outcome, effect: &LimitEffect) -> Option<String> {
-    let row = |other: &Alternative| Outcome::new(today.results, other.row);
-    let rank = |other: &&Alternative| {
-        (row(other).number(Metric::keys_throttled()) as u64, Reverse(row(other).number(Metric::rejected()) as u64))
-    };
-    let best = effect.alternatives.iter().filter(|other| other.is_higher).min_by_key(rank)?;
-    let spared = today.number(Metric::keys_throttled()) - row(best).number(Metric::keys_throttled());
-    (spared >= 1.0).then(|| {
-        format!(
-            " With {}={}, {} would be spared, and the config would reject {} in place of {}.",
-            best.field,
-            best.value,
-            count(spared as u64, "client"),
-            row(best).figure(Metric::rejected()),
-            today.figure(Metric::rejected())
-        )
-    })
+    let relief = effect.relief.as_ref()?;
+    let row = Outcome::new(today.results, relief.row);
+    let spared = today.number(Metric::keys_throttled()) - row.number(Metric::keys_throttled());
+    let longest = row.number(Metric::wait_max()) > today.number(Metric::wait_max());
+    let waits = longest.then(|| format!(" Requests would wait up to {}.", row.shown(Metric::wait_max())));
+    Some(format!(
+        " With {}={}, {} would be spared, and the config would reject {} in place of {}.{}",
+        relief.field,
+        relief.value,
+        count(spared as u64, "client"),
+        row.figure(Metric::rejected()),
+        today.figure(Metric::rejected()),
+        waits.unwrap_or_default()
+    ))
 }

@@ -24,6 +24,8 @@ pub(crate) struct Finding {
     pub opening: Vec<String>,
     /// The reasons and the other figures.
     pub rest: Vec<String>,
+    /// Whether there is anything to decide. If not, the opening is only the first of the rest.
+    pub decides: bool,
 }
 
 impl Finding {
@@ -34,12 +36,14 @@ impl Finding {
 
 pub(crate) fn finding(results: &Results) -> Finding {
     let mut rest = reasons(results);
-    let opening = match decision(results) {
+    let decision = decision(results);
+    let decides = decision.is_some();
+    let opening = match decision {
         Some(decision) => with_reproduction(results, decision),
         // With nothing to decide, what happens comes first.
         None => logged::reproduction(results).into_iter().chain([rest.remove(0)]).collect(),
     };
-    Finding { opening, rest }
+    Finding { opening, rest, decides }
 }
 
 struct Decision {
@@ -49,7 +53,8 @@ struct Decision {
 }
 
 fn decision(results: &Results) -> Option<Decision> {
-    decision::of(results).or_else(|| Some(suggestion::decision(results, results.suggestion.as_ref()?)))
+    let suggested = || Some(suggestion::decision(results, results.suggestion.as_ref()?));
+    decision::of(results).or_else(suggested).or_else(|| limits::decision(results))
 }
 
 /// Nothing is surer than the baseline's match with the log, so a mismatch comes before all else.

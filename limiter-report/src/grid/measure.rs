@@ -1,5 +1,7 @@
 //! What a curve or a heat map shows of each row.
 
+use super::file_safe;
+use crate::outcome::Outcome;
 use crate::sources::few_sources;
 use crate::tables::Cell;
 use limiter_sim::{Metric, Reading, Requirement, Results, Row, Scenario, Setting, Tally, Verdict};
@@ -97,11 +99,14 @@ impl<'a> Measure<'a> {
         }
     }
 
-    /// `peak` or `pages.rejected`, with nothing that a file system or a link could take for more than a name.
+    /// Whether `[chart]` names it.
+    pub(super) fn is_asked_for(&self) -> bool {
+        self.scenario.chart.metrics.iter().any(|(source, m)| (source.as_deref(), *m) == (self.source, self.metric))
+    }
+
+    /// `peak` or `pages.rejected`.
     pub(super) fn file_stem(&self) -> String {
-        let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let source = self.source.into_iter().flat_map(|source| source.chars().take(40).map(safe).chain(['.']));
-        source.chain(self.metric.name.chars()).collect()
+        self.metric.of_source(self.source.map(file_safe).as_deref())
     }
 }
 
@@ -117,5 +122,8 @@ fn usual(results: &Results) -> impl Iterator<Item = &'static Metric> {
     let has_keys = results.details.iter().any(|detail| detail.keys.is_some());
     let metrics = [Metric::peak()].into_iter().chain(has_keys.then(Metric::keys_throttled));
     let metrics = metrics.chain([Metric::served(), Metric::wait_p99()]);
+    // Each limit of a config has a grid of its own, and the question of each is whom it hurts.
+    let is_config = Outcome::varied_config(results).is_some();
+    let metrics = metrics.filter(move |&metric| !is_config || metric == Metric::keys_throttled());
     metrics.filter(|metric| results.scenario.requirements.is_empty() && results.metrics.contains(metric))
 }

@@ -2,9 +2,11 @@
 
 mod measure;
 mod table;
+mod undrawn;
 
 pub(crate) use measure::Measure;
 pub(crate) use table::write_heat_maps;
+pub(crate) use undrawn::worth_drawing;
 
 use limiter_sim::{AxisValue, Results, Row, Scenario, Setting};
 use std::collections::{BTreeMap, HashSet};
@@ -47,6 +49,12 @@ pub(crate) struct View<'a> {
     pub name: String,
     pub grid: &'a Grid<'a>,
     pub measure: Measure<'a>,
+    /// Whether there are other grids of its kind.
+    pub has_rivals: bool,
+    /// The measures that are not drawn because they have its values.
+    pub same: Vec<Measure<'a>>,
+    /// Those that are not drawn because they have one value all over its grid, each with that.
+    pub flat: Vec<(Measure<'a>, Option<f64>)>,
 }
 
 impl<'a> Sweeps<'a> {
@@ -81,15 +89,29 @@ impl<'a> Sweeps<'a> {
 
     fn views(&self, kind: &str, wanted: fn(&Grid) -> bool) -> Vec<View<'_>> {
         let (measures, mut taken) = (Measure::charted(self.results), HashSet::new());
-        let pairs =
-            self.grids.iter().filter(|grid| wanted(grid)).flat_map(|grid| measures.iter().map(move |m| (grid, *m)));
+        let grids: Vec<_> = self.grids.iter().filter(|grid| wanted(grid)).collect();
+        let pairs = grids.iter().flat_map(|&grid| measures.iter().map(move |measure| (grid, *measure)));
         let views = pairs.map(|(grid, measure)| {
-            let stem = format!("{kind}-{}", measure.file_stem());
+            let limit = grid.x.axis.config_limit().filter(|_| self.grids.len() > 1);
+            let limit = limit.map(|limit| format!("-{}", file_safe(limit))).unwrap_or_default();
+            let stem = format!("{kind}-{}{limit}", measure.file_stem());
             let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
             // Some file systems do not tell letter case apart.
-            View { name: names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default(), grid, measure }
+            let name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
+            View { name, grid, measure, has_rivals: grids.len() > 1, same: Vec::new(), flat: Vec::new() }
         });
         views.filter(|view| view.layers().next().is_some()).collect()
+    }
+}
+
+/// A user's name with nothing that a file system or a link could take for more than that.
+fn file_safe(name: &str) -> String {
+    name.chars().take(40).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}
+
+impl<'a> Layer<'a> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &'a Row> + Clone {
+        self.cells.iter().flatten().copied()
     }
 }
 

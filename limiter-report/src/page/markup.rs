@@ -79,7 +79,7 @@ pub(super) fn table(sheet: &Sheet) -> Markup {
     let label = printable(&sheet.title.replace('`', ""));
     let mut rows: Vec<_> = (0..sheet.row_count()).collect();
     rows.sort_by_key(|&row| !is_pick(sheet, row));
-    let (shown, waiting) = rows.split_at(rows.len().min(MOST_ROWS_SHOWN));
+    let (shown, waiting) = rows.split_at(rows.len().min(sheet.shown.unwrap_or(MOST_ROWS_SHOWN)));
     html! {
         div.sheet {
             h3 { (prose(&sheet.title)) }

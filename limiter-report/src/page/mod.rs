@@ -24,6 +24,8 @@ const MOST_IN_FULL: usize = 24;
 const MOST_ON_FRONTIER: usize = 50;
 const MOST_RATES: usize = 500;
 const MOST_KEYS: usize = 15;
+/// What all tables of clients hold beyond those, to be sorted, filtered and saved.
+const MOST_MORE_KEYS: usize = 5000;
 
 /// Where a page comes from, and where it is.
 pub struct PageContext<'a> {
@@ -78,7 +80,7 @@ fn report(results: &Results, charts: &[Chart], command: &str) -> Markup {
 }
 
 fn conclusion(results: &Results) -> Markup {
-    let Finding { opening, rest } = finding(results);
+    let Finding { opening, rest, .. } = finding(results);
     html! { (verdict(results)) div.opening { (sentences(&opening)) } (sentences(&rest)) (traps(&results.traps)) }
 }
 
@@ -105,8 +107,9 @@ fn tables(results: &Results, few: &Selection, many: &Selection) -> Markup {
 }
 
 fn clients(results: &Results) -> Markup {
-    let hurt = |row: Outcome| html! { div data-setting=(naming::id(row.setting())) { (table(&sheet::hurt_keys(row, MOST_KEYS))) } };
-    let mut sheets = sheet::rows_that_hurt(results).into_iter().map(hurt);
+    let rows = sheet::rows_that_hurt(results);
+    let sheet = |row: Outcome| table(&sheet::hurt_keys(row, MOST_KEYS, MOST_MORE_KEYS / rows.len()));
+    let mut sheets = rows.iter().map(|&row| html! { div data-setting=(naming::id(row.setting())) { (sheet(row)) } });
     html! {
         @if let Some(first) = sheets.next() { (first) }
         @if sheets.len() > 0 {

@@ -1,10 +1,11 @@
 "use strict";
 
 const collator = new Intl.Collator("en", { numeric: true });
-/** About as many characters as fit across a printed page. */
-const PRINTED_WIDTH = 104;
+/** In pixels: what fits across a printed page, what a cell adds to its text, and where that text wraps. */
+const [PRINTED_WIDTH, PRINTED_PADDING, WIDEST_PRINTED] = [690, 11, 240];
+const ruler = document.createElement("canvas").getContext("2d");
 
-/** A table that sorts, filters and saves all of its rows, and shows the first few hundred. */
+/** A table that sorts, filters and saves all of its rows, and shows the first of them. */
 class Sheet {
   constructor(element) {
     this.element = element;
@@ -20,7 +21,8 @@ class Sheet {
     this.filter.hidden = this.rows.length < 2;
     this.count = make("span", { className: "count", role: "status" });
     const save = button("Save CSV", () => download(`${slug(this.title)}.csv`, new Blob([this.csv()])));
-    element.querySelector("h3").after(make("div", { className: "tools" }, this.filter, save, this.count));
+    this.more = button("Show all", () => ((this.mostShown = Infinity), this.show()));
+    element.querySelector("h3").after(make("div", { className: "tools" }, this.filter, save, this.count, this.more));
     for (const heading of this.headings) heading.onclick = () => this.sort(heading, heading.ariaSort !== "ascending");
     this.show();
     new ResizeObserver(() => this.holdNames()).observe(this.table);
@@ -35,8 +37,9 @@ class Sheet {
     const sorted = old?.headings.find((heading) => heading.ariaSort);
     const heading = this.headings.find((own) => own.textContent === sorted?.textContent);
     this.filter.value = this.filter.hidden ? "" : (old?.filter.value ?? "");
+    if (old?.mostShown === Infinity) this.mostShown = Infinity;
     if (heading) this.sort(heading, sorted.ariaSort === "ascending");
-    else if (this.filter.value) this.show();
+    else if (old) this.show();
   }
 
   /** Empty cells stay at the bottom. */
@@ -67,6 +70,7 @@ class Sheet {
     const rows = all === found ? `${all} rows` : `${found} of ${all} rows`;
     this.count.textContent = shown.length < matching.length ? `${rows}; the first ${shown.length} are shown` : rows;
     if (this.mistake) this.count.textContent = `The filter cannot be read: ${this.mistake}.`;
+    this.more.hidden = shown.length === matching.length;
     this.count.hidden = shown.length === this.rows.length;
   }
 
@@ -102,12 +106,12 @@ class Sheet {
 
   /** Copies of the table that each fit a page, and each have the names. */
   printable() {
-    const width = (column) => {
-      const words = headingText(this.headings[column]).split(/(?<=[_. ])/);
-      const texts = [...this.table.tBodies[0].rows].map((row) => row.cells[column].textContent);
-      return 2 + Math.min(28, Math.max(...[...words, ...texts].map((text) => text.length)));
-    };
-    const fits = (columns) => columns.reduce((sum, column) => sum + width(column), 0) <= PRINTED_WIDTH;
+    const widths = this.headings.map((heading, column) => {
+      const words = headingText(heading).split(/(?<=[_. ])/).map((word) => printedWidth(word, true));
+      const cells = [...this.table.tBodies[0].rows].map((row) => printedWidth(row.cells[column].textContent, row.matches(".pick")));
+      return PRINTED_PADDING + Math.min(WIDEST_PRINTED, Math.max(...words, ...cells));
+    });
+    const fits = (columns) => columns.reduce((sum, column) => sum + widths[column], 0) <= PRINTED_WIDTH;
     const parts = [];
     for (const column of this.headings.keys()) {
       if (this.names.includes(column)) continue;
@@ -120,6 +124,11 @@ class Sheet {
       return copy;
     });
   }
+}
+
+function printedWidth(text, isBold) {
+  ruler.font = `${isBold ? "bold " : ""}7.5pt system-ui, sans-serif`;
+  return ruler.measureText(text).width;
 }
 
 /** A swept field's name is on two lines, which part at its dot. */

@@ -4,6 +4,7 @@ use super::selection::rest_in;
 use super::{Column, Entry, Role, Sheet};
 use crate::naming::{self, on_workload};
 use crate::outcome::{Outcome, refused_share};
+use limiter_sim::words::{count, grouped};
 use limiter_sim::{Frontier, KeyOutcome, Metric, Results, Span};
 
 /// The charted rows that refuse some of several keys: the decisive one, then the mildest, and the baseline last.
@@ -17,13 +18,17 @@ pub(crate) fn rows_that_hurt(results: &Results) -> Vec<Outcome<'_>> {
 }
 
 /// The `most` keys that a charted row refuses most often, and as many of those that the baseline never refuses.
-pub(crate) fn hurt_keys(row: Outcome, most: usize) -> Sheet {
+/// Up to `more` others follow them, which a page shows when it is asked to.
+pub(crate) fn hurt_keys(row: Outcome, most: usize, more: usize) -> Sheet {
     let hurt = row.most_hurt(usize::MAX);
     let mut keys = row.most_hurt(most);
     let is_new = |key: &&KeyOutcome| key.is_newly_hurt == Some(true);
     let room = most - keys.iter().copied().filter(is_new).count();
-    let more: Vec<_> = hurt.iter().copied().filter(is_new).filter(|key| !keys.contains(key)).take(room).collect();
-    keys = hurt.iter().copied().filter(|key| keys.contains(key) || more.contains(key)).collect();
+    let new: Vec<_> = hurt.iter().copied().filter(is_new).filter(|key| !keys.contains(key)).take(room).collect();
+    let others: Vec<_>;
+    (keys, others) = hurt.iter().copied().partition(|key| keys.contains(key) || new.contains(key));
+    let shown = Some(keys.len());
+    keys.extend(others.into_iter().take(more));
     let column = |heading: &str, role, entry: &dyn Fn(&KeyOutcome) -> Entry| {
         Column::new(heading, role, keys.iter().map(|key| entry(key)))
     };
@@ -55,7 +60,9 @@ pub(crate) fn hurt_keys(row: Outcome, most: usize) -> Sheet {
     let seed = if row.results.seeds.len() > 1 { ", on the first seed" } else { "" };
     let zone = clock.origin.map(|_| format!(", with times in {}", clock.zone)).unwrap_or_default();
     let sheet = Sheet::new(format!("Clients hurt most by {}{seed}{zone}", row.full_name()), columns);
-    sheet.remark(rest_in("keys.csv", hurt.len() - keys.len()))
+    let refused = Metric::keys_throttled().over(row.row().tallies(None).take(1)).map_or(0, |keys| keys.number() as u64);
+    let unlisted = (refused > hurt.len() as u64).then(|| format!("It refuses {} in all.", count(refused, "client")));
+    Sheet { shown, ..sheet }.remark(rest_in("keys.csv", hurt.len() - keys.len())).remark(unlisted)
 }
 
 /// For each workload, the least capacity that each of up to `most` refill rates needs.
@@ -75,6 +82,9 @@ pub(crate) fn capacities(results: &Results, most: usize) -> impl Iterator<Item =
         }
         let workload = on_workload(&results.scenario, frontier.workload);
         let sheet = Sheet::new(format!("Least capacity at which a bucket refuses nothing{workload}"), columns);
-        sheet.remark(rest_in("frontier.csv", frontier.capacities.len() - rates.len()))
+        let pick = frontier.pick.map(|(rate, capacity)| {
+            format!("The pick has a capacity of {} at {}.", grouped(capacity), Entry::rate(rate.per_second()).text)
+        });
+        sheet.remark(pick).remark(rest_in("frontier.csv", frontier.capacities.len() - rates.len()))
     })
 }

@@ -26,6 +26,8 @@ pub(crate) struct Sheet {
     pub remarks: Vec<String>,
     /// For each row, whether it is of the pick. It is empty if the rows are not settings.
     pub picks: Vec<bool>,
+    /// How many rows a page shows at first, if not as many as it can.
+    pub shown: Option<usize>,
 }
 
 pub(crate) struct Column {
@@ -117,7 +119,7 @@ impl Sheet {
     /// Leaves out the columns that are empty.
     pub(crate) fn new(title: impl Into<String>, mut columns: Vec<Column>) -> Self {
         columns.retain(|column| column.entries.iter().any(|entry| !entry.text.is_empty()));
-        Self { title: title.into(), columns, remarks: Vec::new(), picks: Vec::new() }
+        Self { title: title.into(), columns, remarks: Vec::new(), picks: Vec::new(), shown: None }
     }
 
     pub(crate) fn row_count(&self) -> usize {

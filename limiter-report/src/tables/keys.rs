@@ -37,7 +37,7 @@ pub(super) fn table(results: &Results) -> Option<Table<'_>> {
 
 fn time(clock: &Clock, since_start: Span) -> Cell {
     match clock.origin {
-        Some(origin) => Cell::Text(clock.zone.date_and_time(origin + since_start)),
+        Some(origin) => Cell::Text(clock.zone.format(origin + since_start, "%Y-%m-%d %H:%M:%S%:z")),
         None => Cell::number(since_start.decimal_seconds()),
     }
 }

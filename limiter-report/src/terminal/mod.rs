@@ -36,12 +36,12 @@ pub fn terminal(results: &Results, shown: Option<&Overview>, written: &str) -> S
     if results.conclusion.is_none() {
         screen.sheets(sheet::capacities(results, MOST_ON_FRONTIER));
     }
-    screen.sheets(sheet::rows_that_hurt(results).first().map(|&row| sheet::hurt_keys(row, MOST_KEYS)));
+    screen.sheets(sheet::rows_that_hurt(results).first().map(|&row| sheet::hurt_keys(row, MOST_KEYS, 0)));
     screen.line(written);
-    let Finding { opening, rest } = finding(results);
+    let Finding { opening, rest, decides } = finding(results);
     screen.list("Finding", &opening);
     // A decision stands apart from its reasons.
-    match results.conclusion.is_some() || results.suggestion.is_some() {
+    match decides {
         true => screen.list("", &rest),
         false => screen.continue_list(&rest),
     }

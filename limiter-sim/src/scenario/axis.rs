@@ -83,6 +83,11 @@ impl Axis {
         self.path.last().map_or("", String::as_str)
     }
 
+    /// The name of the limit that it varies, if that is one of a gateway's config.
+    pub fn config_limit(&self) -> Option<&str> {
+        self.path.get(2).filter(|_| self.path[0] == "policy").map(String::as_str)
+    }
+
     /// The unit of its plain numbers, if they have one: `s` or `per second`.
     pub fn unit(&self) -> Option<&'static str> {
         match self.measure? {

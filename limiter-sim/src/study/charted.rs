@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::run::detail::Reason;
 use crate::scenario::{ChartSize, Scenario, Setting};
+use crate::study::PolicyEffects;
 use crate::study::results::{Conclusion, Row};
 use std::collections::BTreeMap;
 
@@ -22,6 +23,7 @@ pub(super) fn pick(
     conclusion: Option<&Conclusion>,
     is_search: bool,
     suggested: Option<usize>,
+    effects: &[PolicyEffects],
 ) -> Result<Charted> {
     let mut picked = Charted::from_iter(suggested.map(|row| (row, Some(Reason::Suggested))));
     let grid = || (0..rows.len()).filter(|&row| !rows[row].is_refined);
@@ -40,6 +42,8 @@ pub(super) fn pick(
         };
         picked.extend(conclusion.decisive_row().map(|row| (row, Some(reason))));
     }
+    let reliefs = effects.iter().flat_map(|effects| effects.reliefs(rows)).take(MOST_POLICIES);
+    picked.extend(reliefs.map(|(_, relief)| (relief.row, Some(Reason::Relief))));
     let is_slide = scenario.chart.size == ChartSize::Slide;
     let most_in_full = match (picked.is_empty(), is_slide, scenario.baseline) {
         (false, true, _) => 0,
@@ -59,7 +63,7 @@ pub(super) fn pick(
             .keys()
             .next()
             .map(|&row| rivals(scenario, rows, &rows[row].setting))
-            .filter(|rivals| !rivals.is_empty() || scenario.baseline.is_some() || is_slide);
+            .filter(|rivals| !rivals.is_empty() || scenario.baseline.is_some());
         for (row, reason) in rivals.unwrap_or_else(|| samples(scenario, rows, grid())) {
             picked.entry(row).or_insert(Some(reason));
         }

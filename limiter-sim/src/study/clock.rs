@@ -23,10 +23,17 @@ impl Clock {
 
     /// A moment of the run, to the second: `2024-03-14 10:00:05 UTC`, or `1m5s` where there are no dates.
     pub fn show(&self, since_start: Span) -> String {
-        match self.origin {
-            Some(origin) => format!("{} {}", self.zone.date_and_time(origin + since_start), self.zone),
+        match self.format(since_start, "%Y-%m-%d %H:%M:%S") {
+            Some(date) => format!("{date} {}", self.zone),
             None => in_units(since_start.seconds() as u64),
         }
+    }
+
+    /// A moment of a dated run in a `strftime` pattern, and its offset from UTC if the clocks show that time twice.
+    pub fn format(&self, since_start: Span, pattern: &str) -> Option<String> {
+        let time = self.origin? + since_start;
+        let offset = if self.zone.is_ambiguous(time) { "%:z" } else { "" };
+        Some(self.zone.format(time, &format!("{pattern}{offset}")))
     }
 }
 

@@ -9,28 +9,33 @@ use crate::scenario::{Aim, Setting};
 use limiter_core::Rate;
 
 /// For each workload, that of the first limiter that is tried at several refill rates, or on a log.
-pub(super) fn all(study: &Study, rows: &[Row]) -> Result<Vec<Frontier>> {
+pub(super) fn all(study: &Study, rows: &[Row], pick: Option<usize>) -> Result<Vec<Frontier>> {
     let mut buckets = study.survey.refill_rates.iter();
     let Some((&index, rates)) = buckets.find(|(_, rates)| rates.len() > 1 || study.survey.log_reads > 0) else {
         return Ok(Vec::new());
     };
+    let size = |limiter: &Limiter| match limiter.model {
+        Model::TokenBucket(rule) if limiter.index == index => Some((rule.rate(), rule.capacity())),
+        _ => None,
+    };
+    let picked = pick.map(|row| study.scenario.system(&rows[row].setting)).transpose()?;
+    let pick = picked.and_then(|system| system.limiters.iter().find_map(size));
     let mut frontiers = Vec::<Frontier>::new();
     for setting in rows.iter().map(|row| &row.setting) {
         let is_known = frontiers.iter().any(|frontier| frontier.workload == setting.workload);
         if is_known || !study.scenario.policies[setting.policy].members.contains(&index) {
             continue;
         }
-        let is_bucket = |limiter: &&Limiter| limiter.index == index && matches!(limiter.model, Model::TokenBucket(_));
-        if let Some(bucket) = study.scenario.system(setting)?.limiters.iter().find(is_bucket) {
-            frontiers.push(of(study, setting, bucket, rates.iter().copied().collect())?);
+        if let Some(bucket) = study.scenario.system(setting)?.limiters.iter().find(|own| size(own).is_some()) {
+            frontiers.push(Frontier { pick, ..of(study, setting, bucket, rates.iter().copied().collect())? });
         }
     }
     Ok(frontiers)
 }
 
 pub(super) fn of(study: &Study, setting: &Setting, bucket: &Limiter, mut rates: Vec<Rate>) -> Result<Frontier> {
-    let (seed, mut worst) =
-        (study.scenario.seeds.start, Frontier { workload: setting.workload, keys: 0, capacities: Vec::new() });
+    let seed = study.scenario.seeds.start;
+    let mut worst = Frontier { workload: setting.workload, keys: 0, capacities: Vec::new(), pick: None };
     let names = study.scenario.source_names(setting.workload);
     let held_back =
         Vec::from_iter((0..names.len()).filter(|&source| study.scenario.aim(names[source]) == Aim::HoldBack));

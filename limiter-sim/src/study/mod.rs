@@ -198,15 +198,29 @@ impl<'a> Study<'a> {
 
     /// Runs every setting on every seed.
     pub fn run(&self) -> Result<Results> {
-        let (mut rows, unknowns) = (rows::evaluate(self, &self.settings)?, self.unknowns()?);
-        let fresh = if self.scenario.sets_seeds { 0..0 } else { unknowns.fresh_seeds(&self.scenario.seeds) };
-        rows::confirm(self, &mut rows, &unknowns.trials(fresh.clone()))?;
-        gather::results(self, rows, fresh.end - fresh.start, None)
+        let mut rows = rows::evaluate(self, &self.settings)?;
+        let fresh_seeds = self.confirm(&mut rows)?;
+        gather::results(self, rows, fresh_seeds, None)
     }
 
-    /// A quick first look, with no fresh seeds and no traps. A row that passes here may yet fail.
+    /// A quick first look, with no fresh seeds, no traps, and two rows charted. A row that passes here may yet fail.
     pub fn estimate(&self) -> Result<Results> {
-        gather::without_traps(self, rows::evaluate(self, &self.settings)?, 0, None)
+        gather::estimate(self, rows::evaluate(self, &self.settings)?)
+    }
+
+    /// What [`run`](Self::run) gives, without doing again what this study's [`estimate`](Self::estimate) has done.
+    pub fn run_after(&self, estimate: &Results) -> Result<Results> {
+        let mut rows = estimate.rows.clone();
+        let fresh_seeds = self.confirm(&mut rows)?;
+        gather::after(estimate, self, rows, fresh_seeds)
+    }
+
+    /// Tries the rows that pass on fresh seeds, and says how many those are.
+    fn confirm(&self, rows: &mut [results::Row]) -> Result<u64> {
+        let unknowns = self.unknowns()?;
+        let fresh = if self.scenario.sets_seeds { 0..0 } else { unknowns.fresh_seeds(&self.scenario.seeds) };
+        rows::confirm(self, rows, &unknowns.trials(fresh.clone()))?;
+        Ok(fresh.end - fresh.start)
     }
 
     /// Each try under one setting, on the first seed, of the first key that `is_it` picks by how it is shown.

@@ -165,6 +165,8 @@ pub struct Frontier {
     pub keys: usize,
     /// Each refill rate, slowest first, with the capacity for each of [`Frontier::PERCENTS`].
     pub capacities: Vec<(Rate, [u128; 3])>,
+    /// The refill rate and capacity that the pick gives this bucket, if it has it.
+    pub pick: Option<(Rate, u64)>,
 }
 
 impl Frontier {

@@ -42,6 +42,31 @@ fn a_review_turns_the_knobs() {
     wait_for_text(&mut page, "#status", "has stopped");
 }
 
+#[test]
+fn a_patch_keeps_the_line_ends_of_its_config() {
+    let config = "http {\r\nlimit_req_zone $binary_remote_addr zone=api:1m rate=2r/s;\r\n\
+                  server {\r\nlimit_req zone=api burst=4;\r\n}\r\n}\r\n";
+    let scenario = "traffic.t = { pattern = 'explicit', at = { '0s' = 9 } }\n\
+                    policy.new = { config = 'nginx.conf', api = { rate = '1r/s', burst = 8 } }";
+    let sandbox = Sandbox::new();
+    let server = Server::start(sandbox.write("nginx.conf", config).write("s.toml", scenario), &["s.toml"]);
+    server.choose(json!({ "product": "nginx" }));
+    let Some(mut page) = Chromium::visit(&server.address) else {
+        return skip("a patch in a browser, as there is no chromium on PATH and CHROMIUM is not set");
+    };
+    wait_for_text(&mut page, "#live-config", "burst=8");
+    let patch = sandbox.ok(&["export", "s.toml", "--to", "nginx"]);
+    assert!(patch.contains("+limit_req zone=api burst=8;\r\n"), "{patch}");
+    let saved = page.download("document.getElementById('live-config')", "Save", &sandbox.path("saved"), "limits.patch");
+    assert_eq!(saved, patch.as_bytes());
+    page.evaluate("navigator.clipboard.writeText = text => window.copied = text");
+    page.click("document.querySelector('#live-config button')");
+    assert_eq!(page.evaluate("copied"), patch);
+
+    let stops = page.evaluate("document.querySelector('[data-name=\"new.api.rate\"] [type=range]').dataset.stops");
+    assert!(stops.as_str().unwrap().contains("\n48r/m\n1r/s\n72r/m\n90r/m\n2r/s\n"), "{stops}");
+}
+
 fn a_cell_shows_its_setting_and_one_is_pinned(page: &mut Chromium) {
     page.click("document.querySelector('#charts rect[data-setting=\"0,0,1,0\"]')");
     assert_eq!(rejected(page), "10");

@@ -44,6 +44,23 @@ fn sorting_and_filtering_reach_every_row_that_matters() {
 }
 
 #[test]
+fn the_table_of_clients_shows_a_few_and_saves_all() {
+    let sandbox = Sandbox::new();
+    let traffic = "traffic.t = { pattern = 'explicit', at = { '0s' = 3 }, keys = 40, each_key = true }\n";
+    sandbox.write("s.toml", traffic.to_owned() + &super::bucket("b", "1")).ok(&["run", "s.toml"]);
+    let Some(mut page) = Chromium::open(&sandbox.path("results/s/report.html")) else {
+        return skip("the clients in a browser, as there is no chromium on PATH and CHROMIUM is not set");
+    };
+    let (clients, shown) =
+        ("document.getElementById('clients')", "document.querySelectorAll('#clients tbody tr').length");
+    assert_eq!(page.evaluate(shown), 15);
+    page.download(clients, "Save CSV", &sandbox.path("saved"), "clients-hurt-most-by-b.csv");
+    assert_eq!(column(&sandbox.table("saved/clients-hurt-most-by-b.csv"), "refused"), ["2"; 40]);
+    page.click(&format!("{clients}.querySelector('.count + button')"));
+    assert_eq!(page.evaluate(shown), 40);
+}
+
+#[test]
 fn a_bound_finds_its_column_and_keeps_its_unit() {
     let sandbox = Sandbox::new();
     let scenario = r#"duration = "10s"

@@ -179,7 +179,38 @@ fn keys_go_by_source_with_when_they_were_refused_and_by_which_limiter() {
         ("refused_by", ["slow", "all", "all", "slow", "slow"]),
     ];
     expected.iter().for_each(|(name, values)| assert_eq!(column(&keys, name), values));
-    assert_eq!([&keys[0]["first_refused"], &keys[0]["last_refused"]], ["2027-01-15 12:01:02", "2027-01-15 12:01:09"]);
+    assert_eq!(
+        [&keys[0]["first_refused"], &keys[0]["last_refused"]],
+        ["2027-01-15 12:01:02+02:00", "2027-01-15 12:01:09+02:00"]
+    );
+}
+
+#[test]
+fn a_time_that_the_clocks_show_twice_has_its_offset() {
+    // Berlin's clocks go back at 01:00 UTC.
+    let line = |(time, key)| format!("2027-10-31T{time}:00.5Z,{key}\n").repeat(2);
+    let log = String::from_iter([("00:30", "a"), ("01:30", "a"), ("02:30", "b")].map(line));
+    let traffic = "traffic.t = { pattern = 'replay', file = 'log.csv', time_zone = 'Europe/Berlin' }\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("log.csv", format!("time,key\n{log}")).write("s.toml", traffic.to_owned() + &bucket("b", "1"));
+    let text = squeezed(&sandbox.ok(&["run", "s.toml", "--no-charts"]));
+    assert!(text.contains("31 Oct 02:30:00+02:00 31 Oct 02:30:00+01:00 b "), "{text}");
+    assert!(text.contains("31 Oct 03:30:00 31 Oct 03:30:00 "), "{text}");
+    let keys = sandbox.table("results/s/keys.csv");
+    assert_eq!(column(&keys, "last_refused"), ["2027-10-31 02:30:00+01:00", "2027-10-31 03:30:00+01:00"]);
+    assert_eq!(keys[0]["first_refused"], "2027-10-31 02:30:00+02:00");
+}
+
+#[test]
+fn a_rate_between_those_of_nginx_is_spelled_as_they_are() {
+    // One request each 600 ms needs 100 a minute.
+    let scenario = r#"duration = "1m"
+        traffic.t = { pattern = "uniform", rate = "100/min" }
+        limiter.n = { algorithm = "nginx", rate = ["1r/s", "4r/s"], burst = 0 }
+        require.rejected = "== 0"
+        recommend.headroom = "8%""#;
+    let text = Sandbox::new().write("s.toml", scenario).ok(&["recommend", "s.toml", "--no-charts"]);
+    assert!(text.contains("rate=110r/m"), "{text}");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use super::Series;
 use crate::chart::draw::palette::{Colour, INK, PASSING, wash};
-use crate::chart::draw::{Canvas, Plot, Point, Stroke};
-use crate::chart::pick::Stars;
+use crate::chart::draw::{Canvas, Plot, Point, Rect, Stroke};
+use crate::chart::marks::Marks;
 use crate::chart::wording;
 use crate::grid::Measure;
 use limiter_sim::Row;
@@ -55,9 +55,9 @@ impl<'a> Line<'a> {
         Self { points, rows, stroke }
     }
 
-    pub(super) fn draw_stars(&self, canvas: &mut Canvas, plot: &Plot, stars: &Stars) {
-        let starred = self.points.iter().zip(&self.rows).filter(|(_, row)| stars.are_on(row));
-        starred.for_each(|(&point, _)| canvas.star(plot.at(point), 10.0));
+    pub(super) fn draw_marks(&self, canvas: &mut Canvas, plot: &Plot, marks: &Marks) {
+        let marked = self.points.iter().zip(&self.rows).filter_map(|(&point, row)| Some((point, marks.on(row)?)));
+        marked.for_each(|(point, mark)| canvas.swatch(Rect::around(plot.at(point), 14.0, 14.0), mark));
     }
 
     /// Whether another line would hide most of this one.

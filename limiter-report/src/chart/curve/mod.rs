@@ -4,9 +4,9 @@ mod line;
 
 use super::draw::palette::{AMOUNT, INK, MUTED, NAMED, PASSING, PICK, REQUIRED, of_metric, tint};
 use super::draw::{Axis, Bar, Bars, Caption, Font, Frame, Panel, Stroke, Swatch};
-use super::pick::Stars;
+use super::marks::Marks;
 use super::wording;
-use crate::grid::{Measure, Sweeps, View};
+use crate::grid::{Measure, Sweeps, View, worth_drawing};
 use crate::naming;
 use limiter_sim::{Results, Row, Setting};
 use line::{Line, SPREAD_DEPTH, draw_spread};
@@ -26,21 +26,18 @@ struct Series<'a> {
 
 pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let sweeps = Sweeps::of(results);
-    let views = sweeps.curves();
-    let mut frames: Vec<_> = views.iter().take(MOST_FILES).map(|view| chart(results, view, &sweeps.unswept)).collect();
+    let views = worth_drawing(sweeps.curves(), &sweeps.unswept);
+    let mut frames: Vec<_> =
+        views.iter().take(MOST_FILES).flat_map(|view| chart(results, view, &sweeps.unswept)).collect();
     if let Some(last) = frames.last_mut() {
         last.note_limit(MOST_FILES, views.len(), "curves", "the CSV tables");
     }
     frames
 }
 
-fn chart(results: &Results, view: &View, unswept: &[&Row]) -> Frame {
+fn chart(results: &Results, view: &View, unswept: &[&Row]) -> Vec<Frame> {
     let (measure, side) = (&view.measure, &view.grid.x);
-    let mut frame = Frame::new(
-        &view.name,
-        &format!("{}, by {}", wording::title(measure), wording::field(side.axis)),
-        measure.scenario,
-    );
+    let mut frame = Frame::new(&view.name, &wording::title(view), measure.scenario);
     let mut series = series(view, unswept);
     let numbers: Option<Vec<_>> = side.values.iter().map(|value| value.number).collect();
     let most = if numbers.is_some() { MOST_SERIES } else { (MOST_BARS / side.values.len()).max(1) };
@@ -48,14 +45,12 @@ fn chart(results: &Results, view: &View, unswept: &[&Row]) -> Frame {
         frame.note("There is no room for every setting here. All are in summary.csv.");
         series.truncate(most);
     }
+    wording::seeds(results, measure).into_iter().for_each(|note| frame.note(note));
+    wording::undrawn(view).for_each(|sentence| frame.hint(sentence));
     match numbers {
-        Some(xs) => draw_lines(&mut frame, results, view, &series, &xs),
-        None => draw_bars(&mut frame, results, view, &series),
+        Some(xs) => draw_lines(frame, results, view, &series, &xs),
+        None => draw_bars(frame, results, view, &series),
     }
-    if let Some(note) = wording::seeds(results, measure) {
-        frame.note(note);
-    }
-    frame
 }
 
 /// The swept series, and then the policies that they are compared with, which are the same all along.
@@ -95,7 +90,7 @@ fn distinct<'s, 'a, K: PartialEq>(series: &'s [Series<'a>], key: impl Fn(&'s Ser
     series.iter().enumerate().filter(is_first).map(|(_, one)| one).collect()
 }
 
-fn draw_lines(frame: &mut Frame, results: &Results, view: &View, series: &[Series], xs: &[f64]) {
+fn draw_lines(mut frame: Frame, results: &Results, view: &View, series: &[Series], xs: &[f64]) -> Vec<Frame> {
     let (measure, scenario, axis) = (&view.measure, &results.scenario, view.grid.x.axis);
     let mut named = distinct(series, |one| &one.name);
     named.sort_by_key(|one| one.setting.policy);
@@ -114,49 +109,51 @@ fn draw_lines(frame: &mut Frame, results: &Results, view: &View, series: &[Serie
     let most = rows().filter_map(|row| Some(measure.spread(row)?.1)).chain(required).fold(0.0, f64::max);
     let x = Axis::swept(&wording::field_with_unit(axis, true), xs);
     let y = Axis::amounts(wording::unit(results, measure), most * 1.05);
-    let panels = leaders.iter().map(|&one| {
+    let panel = |&one: &&Series| {
         let (workload, name) = panel_of(one);
         let heading =
             Caption::new(name.unwrap_or_default(), Font::BOLD).and(&scenario.workloads[workload].name, Font::BOLD);
         Panel { heading, x: x.clone(), y: y.clone() }
-    });
+    };
 
     let lines = named.iter().filter(|_| !is_apart).map(|one| (Swatch::Line(stroke(one)), one.name.clone()));
     let spread = spread_over(results, measure);
     let spread = spread.map(|over| (Swatch::Fill(tint(MUTED, SPREAD_DEPTH)), format!("Least to most {over}")));
-    let stars = Stars::of(results);
-    let star = stars.legend_entry().filter(|_| rows().any(|row| stars.are_on(row)));
+    let marks = Marks::of(results);
     let passing =
         rows().any(|row| row.passes == Some(true)).then(|| (Swatch::Ring(PASSING), "Meets every requirement".into()));
-    frame.legend(lines.chain(spread).chain(required_entry(measure)).chain(passing).chain(star));
-    for (plot, leader) in frame.small_multiples(scenario, panels.collect()).iter().zip(&leaders) {
-        let own = || series.iter().filter(|one| panel_of(one) == panel_of(leader));
-        for one in own() {
-            draw_spread(&mut frame.canvas, plot, measure, one, xs, stroke(one).colour);
-        }
-        if let Some(bound) = required {
-            plot.level(&mut frame.canvas, bound, REQUIRED);
-        }
-        let lines: Vec<_> = own().map(|one| Line::new(measure, one, xs, stroke(one))).collect();
-        line::draw_all(&mut frame.canvas, plot, measure, &lines);
-        lines.iter().for_each(|line| line.draw_stars(&mut frame.canvas, plot, &stars));
-    }
+    frame.legend(lines.chain(spread).chain(required_entry(measure)).chain(passing).chain(marks.legend(rows())));
     if rows().any(|row| measure.value(row).is_none()) {
         frame.note("Settings with no bound are left out.");
     }
+    frame.panel_each(scenario, &leaders, panel, |canvas, plot, leader| {
+        let own = || series.iter().filter(|one| panel_of(one) == panel_of(leader));
+        for one in own() {
+            draw_spread(canvas, plot, measure, one, xs, stroke(one).colour);
+        }
+        if let Some(bound) = required {
+            plot.level(canvas, bound, REQUIRED);
+        }
+        let lines: Vec<_> = own().map(|one| Line::new(measure, one, xs, stroke(one))).collect();
+        line::draw_all(canvas, plot, measure, &lines);
+        lines.iter().for_each(|line| line.draw_marks(canvas, plot, &marks));
+    })
 }
 
-fn draw_bars(frame: &mut Frame, results: &Results, view: &View, series: &[Series]) {
+fn draw_bars(mut frame: Frame, results: &Results, view: &View, series: &[Series]) -> Vec<Frame> {
     let (measure, scenario) = (&view.measure, &results.scenario);
     let text = |value| wording::value(measure, value)[0].clone();
-    let (over, stars) = (spread_over(results, measure), Stars::of(results));
+    let (over, marks) = (spread_over(results, measure), Marks::of(results));
     let bar = |name: &str, row: &Row| {
         let range = |(least, most)| format!("{} to {}", text(Some(least)), text(Some(most)));
         let spread = over.map(|_| measure.spread(row).map(range).unwrap_or_default());
         Bar {
             name: Caption::new(name, Font::BODY)
                 .and(if row.passes == Some(true) { "(passes)" } else { "" }, Font::SMALL)
-                .and(if stars.are_on(row) { "★ the pick" } else { "" }, Font::BOLD.coloured(PICK)),
+                .and(
+                    if results.pick().is_some() && marks.has_star(row) { "★ the pick" } else { "" },
+                    Font::BOLD.coloured(PICK),
+                ),
             parts: vec![(measure.value(row).unwrap_or(0.0), of_metric(measure.metric))],
             figures: [text(measure.value(row))].into_iter().chain(spread).collect(),
         }
@@ -176,5 +173,5 @@ fn draw_bars(frame: &mut Frame, results: &Results, view: &View, series: &[Series
         columns: [(measure.metric.name.into(), INK)].into_iter().chain(over.map(|over| (over.into(), MUTED))).collect(),
         groups: groups.collect(),
         required: measure.bound(),
-    });
+    })
 }

@@ -19,6 +19,12 @@ pub(crate) struct Axis {
     kind: Kind,
     /// The shortest that it can be up a side and still be read.
     pub(super) least_length: f64,
+    /// The longest that a slide stretches it to.
+    pub(super) most_length: f64,
+    /// Up a side, the least width that is kept for its labels.
+    pub(super) gutter: f64,
+    /// Along the bottom, whether the plot below has its labels.
+    pub(super) is_shared: bool,
     /// A plot leaves out those that it has no room for.
     pub(super) ticks: Vec<(f64, String)>,
 }
@@ -47,13 +53,18 @@ fn multiples(step: f64, low: f64, high: f64) -> impl Iterator<Item = f64> {
 }
 
 impl Axis {
+    fn new(title: impl Into<String>, kind: Kind, (low, high): (f64, f64), ticks: Vec<(f64, String)>) -> Self {
+        let (title, least_length, most_length) = (title.into(), LEAST_LENGTH, f64::INFINITY);
+        Self { title, low, high, kind, least_length, most_length, gutter: 0.0, is_shared: false, ticks }
+    }
+
     /// It has a tick at each power of ten in `step`, so that those shown can be any round distance apart from that up.
     fn linear(title: impl Into<String>, low: f64, high: f64, step: f64) -> Self {
         let text = if high >= 1e6 && step >= high / 20.0 { compact } else { exact };
         let decade = decade(step * 1.5);
         let ticks = multiples(decade, low, high).map(|value| (value, text(value))).collect();
         let kind = Kind::Linear { least_stride: (step / decade).round() as usize };
-        Self { title: title.into(), low, high, kind, least_length: LEAST_LENGTH, ticks }
+        Self::new(title, kind, (low, high), ticks)
     }
 
     /// From 0 to a little past `most`, with whole numbers for ticks.
@@ -78,7 +89,7 @@ impl Axis {
 
     /// With ticks that are all the same way apart, and are named by the caller.
     pub(super) fn with_ticks(title: String, high: f64, ticks: Vec<(f64, String)>) -> Self {
-        Self { title, low: 0.0, high, kind: Kind::Linear { least_stride: 1 }, least_length: LEAST_LENGTH, ticks }
+        Self::new(title, Kind::Linear { least_stride: 1 }, (0.0, high), ticks)
     }
 
     /// A logarithmic axis around two numbers above 0.
@@ -89,7 +100,7 @@ impl Axis {
         let decades = low.log10().floor() as i32..=high.log10().ceil() as i32;
         let round = decades.flat_map(|decade| digits.iter().map(move |digit| digit * 10f64.powi(decade)));
         let ticks = round.filter(|value| (low..=high).contains(value)).map(|value| (value, exact(value))).collect();
-        Self { title: format!("{title}, log scale"), low, high, kind: Kind::Log, least_length: LEAST_LENGTH, ticks }
+        Self::new(format!("{title}, log scale"), Kind::Log, (low, high), ticks)
     }
 
     /// Around the rising values of a sweep, on the scale that spreads them more evenly. A few are their own ticks.
@@ -115,7 +126,7 @@ impl Axis {
     pub(crate) fn cells(title: impl Into<String>, names: impl IntoIterator<Item = String>) -> Self {
         let ticks: Vec<_> = names.into_iter().enumerate().map(|(cell, name)| (cell as f64 + 0.5, name)).collect();
         let least_length = 18.0 * ticks.len().min(12) as f64;
-        Self { title: title.into(), low: 0.0, high: ticks.len() as f64, kind: Kind::Cells, least_length, ticks }
+        Self::new(title, Kind::Cells, (0.0, ticks.len() as f64), ticks).at_least(least_length)
     }
 
     /// The same ticks over a longer range, to make room around the data.
@@ -130,6 +141,16 @@ impl Axis {
     /// The same, which a slide may not make shorter than this.
     pub(crate) fn at_least(self, least_length: f64) -> Self {
         Self { least_length, ..self }
+    }
+
+    /// The same, which a slide may not make longer than this.
+    pub(crate) fn at_most(self, most_length: f64) -> Self {
+        Self { most_length, ..self }
+    }
+
+    /// The same, with room for labels this wide, so that plots which are drawn apart line up.
+    pub(crate) fn with_gutter(self, gutter: f64) -> Self {
+        Self { gutter, ..self }
     }
 
     /// How far along a value is, from 0 to 1.

@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::canvas::{Align, Rect};
-use super::caption::{Block, Caption};
+use super::caption::Caption;
 use super::font::Font;
 use super::frame::Frame;
 use super::palette::{Colour, REQUIRED};
@@ -11,6 +11,7 @@ use super::plot::x_ticks;
 /// Of the width that the figures leave.
 const SHARE_FOR_NAMES: f64 = 0.56;
 const COLUMN_GAP: f64 = 20.0;
+const AXIS_ROOM: f64 = 50.0;
 
 pub(crate) struct Bar {
     pub name: Caption,
@@ -39,10 +40,10 @@ struct Layout {
     right: f64,
     /// The right edge of each column of figures.
     columns: Vec<f64>,
-    pitch: f64,
 }
 
 impl Layout {
+    /// The scale and the columns suit all the bars, so that the parts of a chart agree.
     fn of(bars: &Bars, frame: &Frame) -> Self {
         let all = || bars.groups.iter().flat_map(|(_, bars)| bars);
         let lengths = all().map(|bar| bar.parts.iter().map(|part| part.0).sum());
@@ -54,14 +55,12 @@ impl Layout {
                 figures.chain(heading.lines().map(|line| Font::SMALL.width(line))).fold(0.0, f64::max) + COLUMN_GAP;
         }
         let widest_name = SHARE_FOR_NAMES * (right - Frame::LEFT);
-        let to_fill = frame.height_to_fill(all().count(), 84.0 + 32.0 * bars.groups.len() as f64);
         Self {
             widest_name,
             axis: Axis::amounts("", lengths.chain(bars.required).fold(0.0, f64::max)),
             left: Frame::LEFT + all().map(|bar| bar.name.lay_out(widest_name).width).fold(0.0, f64::max) + 14.0,
             right,
             columns,
-            pitch: to_fill.unwrap_or(330.0 / all().count() as f64).clamp(30.0, 54.0).round(),
         }
     }
 
@@ -71,8 +70,16 @@ impl Layout {
 }
 
 impl Frame {
-    pub(crate) fn bars(&mut self, bars: &Bars) {
-        let layout = Layout::of(bars, self);
+    pub(crate) fn bars(self, bars: &Bars) -> Vec<Self> {
+        let layout = Layout::of(bars, &self);
+        let groups = bars.groups.iter().enumerate();
+        let rows = groups.flat_map(|(group, (_, own))| own.iter().map(move |bar| (group, bar)));
+        let together = bars.groups.first().map_or(1, |(_, own)| own.len());
+        self.in_parts(&Vec::from_iter(rows), together, |frame, rows| frame.rows_of_bars(rows, bars, &layout))
+    }
+
+    /// Each bar comes with the place of its group.
+    fn rows_of_bars(&mut self, rows: &[(usize, &Bar)], bars: &Bars, layout: &Layout) {
         let lines = bars.columns.iter().map(|(heading, _)| heading.lines().count()).max().unwrap_or(0);
         self.take(16.0 * lines as f64 + 2.0);
         for ((heading, _), &right) in bars.columns.iter().zip(&layout.columns) {
@@ -80,27 +87,34 @@ impl Frame {
                 self.canvas.text((right, self.top - 11.0 - 16.0 * up as f64), Align::Right, line, Font::SMALL);
             }
         }
-        for (heading, group) in &bars.groups {
+        let groups = || rows.chunk_by(|a, b| a.0 == b.0).map(|group| (&bars.groups[group[0].0].0, group));
+        let besides = groups().map(|(heading, _)| heading.lay_out(self.right() - Self::LEFT).height + 14.0);
+        let pitch = match self.height_to_fill(rows.len(), besides.sum::<f64>() + AXIS_ROOM) {
+            Some(pitch) => pitch.clamp(22.0, 54.0),
+            None => (330.0 / rows.len() as f64).clamp(30.0, 54.0).round(),
+        };
+        for (heading, group) in groups() {
             self.rule();
             self.write(heading);
-            let (top, names) = (self.top, group.iter().map(|bar| bar.name.lay_out(layout.widest_name)));
-            group.iter().zip(names).for_each(|(bar, name)| self.bar(bar, &name, bars, &layout));
+            let top = self.top;
+            group.iter().for_each(|(_, bar)| self.bar(bar, pitch, bars, layout));
             if let Some(x) = bars.required.map(|length| layout.x(length)) {
                 self.canvas.line([(x, top), (x, self.top)], REQUIRED);
             }
             self.take(6.0);
         }
-        let bottom = self.take(50.0);
+        let bottom = self.take(AXIS_ROOM);
         let area = Rect::between((layout.left, bottom), (layout.right, bottom));
         x_ticks(&mut self.canvas, area, &layout.axis);
         let title = Font::BODY.elide(&bars.title, area.width() + 100.0);
         self.canvas.text((area.middle().0, bottom + 36.0), Align::Centre, &title, Font::BODY);
     }
 
-    fn bar(&mut self, bar: &Bar, name: &Block, bars: &Bars, layout: &Layout) {
-        let height = layout.pitch.max(name.height + 10.0);
-        let (middle, half) = (self.take(height) + height / 2.0, layout.pitch * 0.35);
-        self.canvas.block((Self::LEFT, middle - name.height / 2.0), name);
+    fn bar(&mut self, bar: &Bar, pitch: f64, bars: &Bars, layout: &Layout) {
+        let name = bar.name.lay_out(layout.widest_name);
+        let height = pitch.max(name.height + if self.is_slide() { 4.0 } else { 10.0 });
+        let (middle, half) = (self.take(height) + height / 2.0, pitch * 0.35);
+        self.canvas.block((Self::LEFT, middle - name.height / 2.0), &name);
         let mut start = 0.0;
         for &(length, colour) in &bar.parts {
             let corners = ((layout.x(start), middle - half), (layout.x(start + length), middle + half));

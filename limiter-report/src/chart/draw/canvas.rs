@@ -2,7 +2,7 @@
 
 use super::caption::Block;
 use super::font::Font;
-use super::palette::{Colour, INK, STAR, Wash};
+use super::palette::{Colour, INK, PAPER, STAR, Wash};
 
 pub(crate) type Point = (f64, f64);
 
@@ -74,6 +74,7 @@ pub(crate) enum Align {
     Upward,
 }
 
+#[derive(Clone)]
 pub(super) enum Shape {
     Fill(Rect, Colour),
     Polygon(Vec<Point>, Wash),
@@ -83,6 +84,7 @@ pub(super) enum Shape {
     Text(Point, Align, String, Font),
 }
 
+#[derive(Clone)]
 pub(crate) struct Tooltip {
     pub rect: Rect,
     pub text: String,
@@ -90,7 +92,7 @@ pub(crate) struct Tooltip {
     pub setting: String,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Canvas {
     pub(super) shapes: Vec<Shape>,
     pub(super) tooltips: Vec<Tooltip>,
@@ -147,6 +149,13 @@ impl Canvas {
         let corners: Vec<_> = (0..=10).map(corner).collect();
         self.polygon(corners.clone(), STAR.into());
         self.line(corners, Stroke::solid(INK, 1.0));
+    }
+
+    /// The mark of today's values.
+    pub(crate) fn diamond(&mut self, (x, y): Point, radius: f64) {
+        let corners = vec![(x, y - radius), (x + radius, y), (x, y + radius), (x - radius, y), (x, y - radius)];
+        self.polygon(corners.clone(), PAPER.into());
+        self.line(corners, Stroke::solid(INK, 1.75));
     }
 
     /// A line of text, with its middle height at the point.

@@ -69,7 +69,9 @@ impl Font {
             if fit >= rest.len() {
                 break;
             }
-            let (end, next) = rest[..=fit].iter().rposition(|&c| c == ' ').map_or((fit, fit), |at| (at, at + 1));
+            let at_space = rest[..=fit].iter().rposition(|&c| c == ' ').map(|at| (at, at + 1));
+            let at_hyphen = rest[..fit].iter().rposition(|&c| c == '-').map(|at| (at + 1, at + 1));
+            let (end, next) = at_space.or(at_hyphen).unwrap_or((fit, fit));
             lines.push(String::from_iter(&rest[..end]));
             rest = &rest[next..];
         }

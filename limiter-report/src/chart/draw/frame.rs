@@ -12,15 +12,18 @@ const PAGE_WIDTH: f64 = 1080.0;
 /// A slide is a smaller page shown larger, on which the text is 16 points and more.
 const SLIDE: (f64, f64) = (800.0, 450.0);
 const MARGIN: f64 = 28.0;
-/// What a slide keeps free for a line of notes.
-const SLIDE_FOOT: f64 = 30.0;
+/// Under the last thing on a slide.
+const SLIDE_MARGIN: f64 = 10.0;
 
+#[derive(Clone)]
 pub(crate) struct Frame {
     pub canvas: Canvas,
-    name: String,
-    title: String,
+    pub(super) name: String,
+    pub(super) title: String,
     size: ChartSize,
     notes: Vec<String>,
+    /// What a slide keeps free for them.
+    pub(super) foot: f64,
     /// Where the next thing goes.
     pub(super) top: f64,
 }
@@ -36,6 +39,7 @@ impl Frame {
             title: printable(title),
             size: scenario.chart.size,
             notes: Vec::new(),
+            foot: 0.0,
             top: 0.0,
         };
         frame.take(if frame.is_slide() { 14.0 } else { 20.0 });
@@ -63,7 +67,11 @@ impl Frame {
 
     /// On a slide, the height that fills it for each of so many rows, when other things take `besides` in all.
     pub(super) fn height_to_fill(&self, rows: usize, besides: f64) -> Option<f64> {
-        self.is_slide().then(|| ((SLIDE.1 - SLIDE_FOOT - self.top - besides) / rows.max(1) as f64).floor())
+        self.is_slide().then(|| ((self.room_on_slide() - besides) / rows.max(1) as f64).floor())
+    }
+
+    pub(super) fn room_on_slide(&self) -> f64 {
+        SLIDE.1 - SLIDE_MARGIN - self.foot - self.top
     }
 
     /// Takes a strip of the page, and gives its top.
@@ -108,13 +116,19 @@ impl Frame {
     }
 
     fn write_notes(&mut self) {
-        let mut notes = std::mem::take(&mut self.notes);
-        if self.is_slide() {
-            notes = notes.chunks(3).map(|notes| notes.join(" ")).collect();
-        } else if !notes.is_empty() {
+        if !self.is_slide() && !self.notes.is_empty() {
             self.take(8.0);
         }
-        notes.into_iter().for_each(|note| self.write(&Caption::new(note, Font::SMALL)));
+        self.paragraphs().iter().for_each(|paragraph| self.write(paragraph));
+    }
+
+    fn paragraphs(&self) -> Vec<Caption> {
+        let paragraphs = self.notes.chunks(if self.is_slide() { 3 } else { 1 });
+        paragraphs.map(|notes| Caption::new(notes.join(" "), Font::SMALL)).collect()
+    }
+
+    pub(super) fn height_of_notes(&self) -> f64 {
+        self.paragraphs().iter().map(|paragraph| paragraph.lay_out(self.right() - Self::LEFT).height).sum()
     }
 
     fn paper(&self) -> Paper {
@@ -122,8 +136,8 @@ impl Frame {
             // An even height is a whole number of the PNG's pixels.
             return Paper { size: (PAGE_WIDTH, 2.0 * (self.top / 2.0).ceil() + 18.0), inset: 0.0, png_scale: 1.5 };
         }
-        // What cannot fit makes the slide larger, and so the text smaller, but is never cut.
-        let ninths = ((self.top + 10.0).max(SLIDE.1) / 9.0).ceil();
+        // What cannot be parted makes the slide larger, and so the text smaller, but is never cut.
+        let ninths = ((self.top + SLIDE_MARGIN).max(SLIDE.1) / 9.0).ceil();
         let width = 16.0 * ninths;
         Paper { size: (width, 9.0 * ninths), inset: (width - SLIDE.0) / 2.0, png_scale: 1920.0 / width }
     }

@@ -1,6 +1,6 @@
 //! The legend, above the plots.
 
-use super::canvas::{Align, Rect, Stroke};
+use super::canvas::{Align, Canvas, Rect, Stroke};
 use super::font::Font;
 use super::frame::Frame;
 use super::palette::{Colour, RULE};
@@ -21,6 +21,8 @@ pub(crate) enum Swatch {
     Cross(Colour),
     /// The mark of the pick.
     Star,
+    /// The mark of today's values.
+    Diamond,
 }
 
 impl Frame {
@@ -32,15 +34,18 @@ impl Frame {
             if left + width > self.right() {
                 (left, middle) = (Self::LEFT, self.take(ROW_HEIGHT) + ROW_HEIGHT / 2.0);
             }
-            self.swatch(Rect::between((left, middle - 6.5), (left + SWATCH_WIDTH, middle + 6.5)), swatch);
+            self.canvas.swatch(Rect::between((left, middle - 6.5), (left + SWATCH_WIDTH, middle + 6.5)), swatch);
             self.canvas.text((left + SWATCH_WIDTH + 6.0, middle), Align::Left, &text, Font::BODY);
             left += width + 22.0;
         }
         self.take(8.0);
     }
+}
 
-    fn swatch(&mut self, rect: Rect, swatch: Swatch) {
-        let (canvas, middle) = (&mut self.canvas, rect.middle());
+impl Canvas {
+    /// A star or a diamond is sized by the height of `rect`.
+    pub(crate) fn swatch(&mut self, rect: Rect, swatch: Swatch) {
+        let (canvas, middle) = (self, rect.middle());
         match swatch {
             Swatch::Fill(colour) => canvas.fill(rect, colour),
             Swatch::Shade(colour) => {
@@ -51,7 +56,8 @@ impl Frame {
             Swatch::Line(stroke) => canvas.line([(rect.left, middle.1), (rect.right, middle.1)], stroke),
             Swatch::Dot(colour) => canvas.dot(middle, 5.5, colour),
             Swatch::Ring(stroke) => canvas.ring(middle, 6.5, stroke),
-            Swatch::Star => canvas.star(middle, 9.0),
+            Swatch::Star => canvas.star(middle, 0.7 * rect.height()),
+            Swatch::Diamond => canvas.diamond(middle, 0.5 * rect.height()),
             Swatch::Cross(colour) => canvas.cross(middle, 5.5, colour),
         }
     }

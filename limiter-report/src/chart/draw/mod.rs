@@ -8,8 +8,8 @@ mod clock;
 mod font;
 mod frame;
 mod legend;
-
 pub(super) mod palette;
+mod parts;
 mod plot;
 pub(super) mod png;
 mod shares;

@@ -11,6 +11,7 @@ use super::palette::{Colour, GRID, RULE, Wash};
 const GAP: f64 = 20.0;
 const TITLE_ROOM: f64 = 24.0;
 const TICK_ROOM: f64 = 32.0;
+const ROW_GAP: f64 = 12.0;
 /// Of the page's width, for the names up the side of a lone column.
 const SHARE_FOR_TICKS: f64 = 0.3;
 
@@ -42,8 +43,12 @@ impl Frame {
         height: f64,
     ) -> Vec<Plot> {
         let widest = (self.right() * SHARE_FOR_TICKS / (columns.len() as f64).sqrt()).round();
-        for (_, text) in panels.iter_mut().flat_map(|panel| &mut panel.y.ticks) {
-            *text = Font::SMALL.elide(text, widest);
+        for Panel { y, .. } in &mut panels {
+            y.ticks.iter_mut().for_each(|(_, text)| *text = Font::SMALL.elide(text, widest));
+            y.gutter = y.gutter.min(widest);
+        }
+        if self.is_slide() {
+            share_ticks(&mut panels, columns.len());
         }
         let (edges, mut plots) = (column_edges(&panels, columns, self.right()), Vec::new());
         if !tops.is_empty() {
@@ -53,13 +58,18 @@ impl Frame {
         }
         let rows = || panels.chunks(columns.len());
         let headings: Vec<_> = rows().map(|row| laid_out(row.iter().map(|panel| &panel.heading), &edges)).collect();
-        let besides = headings.iter().map(|row| tallest(row) + 8.0 + TICK_ROOM).sum::<f64>() + 18.0;
+        let below = |row: &[Panel]| if row.iter().all(|panel| panel.x.is_shared) { ROW_GAP } else { TICK_ROOM };
+        let titles = panels.iter().rev().take(columns.len()).zip(edges.iter().rev());
+        let lines = titles.map(|(panel, (left, right))| title_lines(&panel.x, right - left).len()).max().unwrap_or(0);
+        let besides = rows().zip(&headings).map(|(row, headings)| tallest(headings) + 8.0 + below(row));
+        let besides = besides.sum::<f64>() + 18.0 * lines as f64;
         let least = panels.iter().map(|panel| panel.y.least_length).fold(0.0, f64::max).min(height);
-        let height = self.height_to_fill(headings.len(), besides).map_or(height, |height| height.max(least));
+        let most = panels.iter().map(|panel| panel.y.most_length).fold(least, f64::max);
+        let height = self.height_to_fill(headings.len(), besides).map_or(height, |height| height.clamp(least, most));
         for (row, headings) in rows().zip(&headings) {
             self.take(2.0);
             self.headings(headings, &edges);
-            let top = self.take(6.0 + height + TICK_ROOM) + 6.0;
+            let top = self.take(6.0 + height + below(row)) + 6.0;
             for (panel, &(left, right)) in row.iter().zip(&edges) {
                 let area = Rect { left, top, right, bottom: top + height };
                 plots.push(Plot::draw(&mut self.canvas, area, panel.x.clone(), panel.y.clone()));
@@ -79,7 +89,7 @@ impl Frame {
         let mut bottom = self.top;
         for plot in plots.iter().rev().take(columns) {
             let mut y = plot.area.bottom + 18.0;
-            for line in Font::BODY.wrap(&plot.x.title, plot.area.width() + GAP, 2) {
+            for line in title_lines(&plot.x, plot.area.width()) {
                 y += 18.0;
                 self.canvas.text((plot.area.middle().0, y), Align::Centre, &line, Font::BODY);
             }
@@ -89,6 +99,18 @@ impl Frame {
         let side = Rect::between((Self::LEFT, first.area.top), (Self::LEFT + 12.0, last.area.bottom));
         let title = Font::BODY.elide(&first.y.title, side.height() + 60.0);
         self.canvas.text(side.middle(), Align::Upward, &title, Font::BODY);
+    }
+}
+
+fn title_lines(axis: &Axis, width: f64) -> Vec<String> {
+    Font::BODY.wrap(&axis.title, width + GAP, 2)
+}
+
+/// Leaves the labels along the bottom of a panel to the one under it, if they are the same.
+fn share_ticks(panels: &mut [Panel], columns: usize) {
+    for above in 0..panels.len().saturating_sub(columns) {
+        let (own, below) = (&panels[above].x, &panels[above + columns].x);
+        panels[above].x.is_shared = (own.low, own.high, &own.ticks) == (below.low, below.high, &below.ticks);
     }
 }
 
@@ -103,8 +125,9 @@ pub(super) fn tallest(blocks: &[Block]) -> f64 {
 /// The left and right of each column's plots.
 fn column_edges(panels: &[Panel], weights: &[f64], right: f64) -> Vec<(f64, f64)> {
     let gutter = |column: usize| {
-        let ticks = panels.iter().skip(column).step_by(weights.len()).flat_map(|panel| &panel.y.ticks);
-        ticks.map(|(_, text)| Font::SMALL.width(text)).fold(0.0, f64::max).ceil() + 8.0
+        let sides = || panels.iter().skip(column).step_by(weights.len()).map(|panel| &panel.y);
+        let labels = sides().flat_map(|y| &y.ticks).map(|(_, text)| Font::SMALL.width(text));
+        labels.chain(sides().map(|y| y.gutter)).fold(0.0, f64::max).ceil() + 8.0
     };
     let gutters: Vec<_> = (0..weights.len()).map(gutter).collect();
     let mut left = Frame::LEFT + TITLE_ROOM;
@@ -216,6 +239,8 @@ pub(super) fn x_ticks(canvas: &mut Canvas, area: Rect, axis: &Axis) {
     for (value, text) in axis.ticks_within(area.width(), |text| Font::SMALL.width(&fitted(text)) + 10.0) {
         let x = area.left + axis.share(value) * area.width();
         canvas.line([(x, area.bottom), (x, area.bottom + 4.0)], rule);
-        canvas.label([((x, area.bottom + 15.0), Align::Centre)], area.grown(GAP + 6.0), &fitted(text), Font::SMALL);
+        if !axis.is_shared {
+            canvas.label([((x, area.bottom + 15.0), Align::Centre)], area.grown(GAP + 6.0), &fitted(text), Font::SMALL);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::scale::Scale;
 use crate::chart::draw::palette::{PASSING, text_on};
 use crate::chart::draw::{Align, Canvas, Font, Plot, Rect};
-use crate::chart::pick::Stars;
+use crate::chart::marks::Marks;
 use crate::chart::wording;
 use crate::grid::Measure;
 use crate::naming;
@@ -62,13 +62,12 @@ impl Cells<'_> {
         self.print_values(canvas, scale, size)
     }
 
-    /// A star goes in the corner of a cell that has room for its value too.
-    pub(super) fn draw_stars(&self, canvas: &mut Canvas, stars: &Stars) {
-        for (x, y, _) in self.all().filter(|(.., row)| stars.are_on(row)) {
-            let cell = self.rect(x, y);
-            let inset = if cell.width() >= 90.0 { 16.0 } else { 4.0 };
-            let corner = (cell.left + inset, cell.top + inset.min(cell.height() / 2.0));
-            canvas.star(if cell.width() >= 30.0 { corner } else { cell.middle() }, 11.0);
+    /// A mark goes in the corner of a cell that has room for its value too.
+    pub(super) fn draw_marks(&self, canvas: &mut Canvas, marks: &Marks) {
+        for (cell, mark) in self.all().filter_map(|(x, y, row)| Some((self.rect(x, y), marks.on(row)?))) {
+            let (inset, size) = if cell.width() >= 110.0 { (16.0, 16.0) } else { (9.5, 12.0) };
+            let corner = (cell.left + inset, cell.top + f64::min(inset + 1.0, cell.height() / 2.0));
+            canvas.swatch(Rect::around(if cell.width() >= 30.0 { corner } else { cell.middle() }, size, size), mark);
         }
     }
 

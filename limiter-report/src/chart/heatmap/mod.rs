@@ -7,9 +7,9 @@ mod scale;
 use super::charted::spaced;
 use super::draw::palette::PASSING;
 use super::draw::{Axis, Frame, Panel, Swatch};
-use super::pick::Stars;
+use super::marks::Marks;
 use super::wording;
-use crate::grid::{Side, Sweeps, View};
+use crate::grid::{Side, Sweeps, View, worth_drawing};
 use crate::naming;
 use cells::{Cells, Printed};
 use limiter_sim::words::grouped;
@@ -27,9 +27,9 @@ const MOST_FILES: usize = 32;
 
 pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let sweeps = Sweeps::of(results);
-    let (views, stars) = (sweeps.heat_maps(), Stars::of(results));
+    let (views, marks) = (worth_drawing(sweeps.heat_maps(), &sweeps.unswept), Marks::of(results));
     let maps: Vec<_> =
-        views.iter().filter_map(|view| Some(HeatMap::new(results, view, view.grid.y.as_ref()?, &stars))).collect();
+        views.iter().filter_map(|view| Some(HeatMap::new(results, view, view.grid.y.as_ref()?, &marks))).collect();
     let mut frames: Vec<_> = maps.iter().flat_map(|map| map.parts(&sweeps.unswept)).take(MOST_FILES).collect();
     if let Some(last) = frames.last_mut() {
         last.note_limit(MOST_FILES, maps.iter().map(HeatMap::part_count).sum(), "heat maps", "heatmap-*.csv");
@@ -53,7 +53,7 @@ struct HeatMap<'a> {
     view: &'a View<'a>,
     y: &'a Side<'a>,
     scale: Scale<'a>,
-    stars: &'a Stars<'a>,
+    marks: &'a Marks<'a>,
     /// How many layers differ from each other.
     distinct: usize,
     /// The layers that are drawn, and how many go in a file.
@@ -65,10 +65,10 @@ struct HeatMap<'a> {
 }
 
 impl<'a> HeatMap<'a> {
-    fn new(results: &'a Results, view: &'a View<'a>, y: &'a Side<'a>, stars: &'a Stars<'a>) -> Self {
+    fn new(results: &'a Results, view: &'a View<'a>, y: &'a Side<'a>, marks: &'a Marks<'a>) -> Self {
         let is_slide = results.scenario.chart.size == ChartSize::Slide;
         let most_panels = if is_slide { MOST_PANELS_ON_A_SLIDE } else { MOST_PANELS_IN_A_FILE };
-        let all = panels::distinct(view, stars);
+        let all = panels::distinct(view, marks);
         let (distinct, drawn) = (all.len(), spaced(all.len(), MOST_PARTS * most_panels));
         let layers = all.into_iter().enumerate().filter(|(place, _)| drawn.contains(place));
         let layers: Vec<_> = layers.map(|(_, layer)| layer).collect();
@@ -77,7 +77,7 @@ impl<'a> HeatMap<'a> {
         let whole = (MOST_CELLS_IN_A_FILE / cells(MOST_ALONG_A_SIDE)).clamp(1, most_panels);
         let per_file = layers.len().div_ceil(layers.len().div_ceil(whole).min(MOST_PARTS));
         let side = (2..=MOST_ALONG_A_SIDE).rfind(|&side| cells(side) * per_file <= MOST_CELLS_IN_A_FILE).unwrap_or(2);
-        let starred = starred_cell(layers[0].layer, stars);
+        let starred = starred_cell(layers[0].layer, marks);
         let columns = spaced_keeping(sizes[0], side, starred.map(|cell| cell % sizes[0]));
         let mut rows = spaced_keeping(sizes[1], side, starred.map(|cell| cell / sizes[0]));
         // Numbers rise, and words read downwards.
@@ -89,7 +89,7 @@ impl<'a> HeatMap<'a> {
             view,
             y,
             scale: Scale::new(results, view.measure),
-            stars,
+            marks,
             distinct,
             layers,
             per_file,
@@ -103,13 +103,13 @@ impl<'a> HeatMap<'a> {
     }
 
     fn parts(&self, unswept: &[&Row]) -> Vec<Frame> {
-        let (parts, title) = (self.part_count(), wording::title(&self.view.measure));
+        let title = wording::title(self.view);
         let frames = self.layers.chunks(self.per_file).zip(1..).map(|(layers, part)| {
-            let name = if part == 1 { self.view.name.clone() } else { format!("{}-part-{part}", self.view.name) };
-            let title = if parts == 1 { title.clone() } else { format!("{title} (part {part} of {parts})") };
-            let mut frame = Frame::new(name, &title, &self.results.scenario);
-            self.draw(&mut frame, layers);
-            self.add_notes(&mut frame, unswept);
+            let mut frame = Frame::new(&self.view.name, &title, &self.results.scenario).with(|frame| {
+                self.draw(frame, layers);
+                self.add_notes(frame, unswept);
+            });
+            frame.number(part, self.part_count());
             frame
         });
         frames.collect()
@@ -119,8 +119,8 @@ impl<'a> HeatMap<'a> {
         self.scale.draw_bar(frame, &wording::unit(self.results, &self.view.measure));
         let passing = layers.iter().any(|layer| count_passing(layer.layer) > 0);
         let passing = passing.then(|| (Swatch::Outline(PASSING), "Meets every requirement".into()));
-        let has_star = layers.iter().any(|layer| starred_cell(layer.layer, self.stars).is_some());
-        frame.legend(self.stars.legend_entry().filter(|_| has_star).into_iter().chain(passing));
+        let marks = self.marks.legend(layers.iter().flat_map(|layer| layer.layer.rows()));
+        frame.legend(marks.into_iter().chain(passing));
         let (columns, height) = self.layout(layers.len());
         let plots = frame.panels(layers.iter().map(|layer| self.panel(layer)).collect(), &vec![1.0; columns], height);
         let (measure, width, mut printed) = (&self.view.measure, self.view.grid.x.values.len(), Printed::default());
@@ -128,7 +128,7 @@ impl<'a> HeatMap<'a> {
             let rows = self.rows.iter().map(|y| self.columns.iter().map(|x| layer.cells[y * width + x]).collect());
             let cells = Cells { plot, rows: rows.collect(), measure };
             printed = printed.max(cells.draw(&mut frame.canvas, &self.scale));
-            cells.draw_stars(&mut frame.canvas, self.stars);
+            cells.draw_marks(&mut frame.canvas, self.marks);
         }
         if let Some(total) = measure.total().filter(|_| printed >= Printed::Shares) {
             let whose = measure.source.map(|source| format!(" from {source}")).unwrap_or_default();
@@ -158,7 +158,7 @@ impl<'a> HeatMap<'a> {
             Axis::cells(wording::field_with_unit(side.axis, false), values)
         };
         let (x, y) = (axis(&self.view.grid.x, &self.columns), axis(self.y, &self.rows));
-        Panel { heading: layer.heading(&self.results.scenario), x, y }
+        Panel { heading: layer.heading(&self.view.measure), x, y }
     }
 
     fn add_notes(&self, frame: &mut Frame, unswept: &[&Row]) {
@@ -166,11 +166,12 @@ impl<'a> HeatMap<'a> {
         let is_baseline = |row: &&&Row| naming::is_baseline(scenario, &row.setting) && measure.applies_to(&row.setting);
         for row in unswept.iter().filter(is_baseline).take(MOST_PANELS_IN_A_FILE) {
             let [value, _] = wording::value(measure, measure.value(row));
-            frame.note(format!("{}: {value}.", naming::policy_and_workload(scenario, &row.setting)));
+            frame.note(format!("Under {}, it is {value}.", naming::policy_and_workload(scenario, &row.setting)));
         }
         if let Some(note) = wording::seeds(self.results, measure) {
             frame.note(note);
         }
+        wording::undrawn(self.view).for_each(|sentence| frame.hint(sentence));
         let drawn = self.layers.len() * self.columns.len() * self.rows.len();
         let all = self.distinct * self.layers[0].layer.cells.len();
         if drawn < all {

@@ -1,12 +1,12 @@
 //! The panels of a heat map: the pick's first, and only one of those that are alike.
 
 use crate::chart::draw::{Caption, Font};
-use crate::chart::pick::Stars;
+use crate::chart::marks::Marks;
 use crate::chart::wording;
-use crate::grid::{Layer, View};
+use crate::grid::{Layer, Measure, View};
 use crate::naming;
+use limiter_sim::Row;
 use limiter_sim::words::{grouped, listed};
-use limiter_sim::{Row, Scenario};
 use std::collections::HashMap;
 
 /// A layer that is drawn, and the others that it stands for.
@@ -15,31 +15,46 @@ pub(super) struct Alike<'a> {
     others: Vec<&'a Layer<'a>>,
 }
 
-pub(super) fn distinct<'a>(view: &View<'a>, stars: &Stars) -> Vec<Alike<'a>> {
+pub(super) fn distinct<'a>(view: &View<'a>, marks: &Marks) -> Vec<Alike<'a>> {
     let mut layers: Vec<_> = view.layers().collect();
-    layers.sort_by_cached_key(|layer| starred_cell(layer, stars).is_none());
-    let (mut panels, mut firsts) = (Vec::<Alike>::new(), HashMap::new());
+    layers.sort_by_cached_key(|layer| starred_cell(layer, marks).is_none());
+    let (mut panels, mut similar) = (Vec::<Alike>::new(), HashMap::<_, Vec<usize>>::new());
     for layer in layers {
-        let first = *firsts.entry(values(view, layer)).or_insert(panels.len());
-        // Outlines that were true of only some of the layers would mislead, unless the heading names those.
-        let can_merge = |first: &&mut Alike| count_passing(layer) == 0 || passes(layer).eq(passes(first.layer));
-        match panels.get_mut(first).filter(can_merge) {
-            Some(first) => first.others.push(layer),
-            None => panels.push(Alike { layer, others: Vec::new() }),
+        let similar = similar.entry(values(view, layer)).or_default();
+        match similar.iter().find(|&&place| stands_for(&view.measure, panels[place].layer, layer)) {
+            Some(&place) => panels[place].others.push(layer),
+            None => {
+                similar.push(panels.len());
+                panels.push(Alike { layer, others: Vec::new() });
+            }
         }
     }
     panels
 }
 
-pub(super) fn starred_cell(layer: &Layer, stars: &Stars) -> Option<usize> {
-    layer.cells.iter().position(|row| row.is_some_and(|row| stars.are_on(row)))
+/// Whether a panel is true of another layer, which has its [`values`].
+fn stands_for(measure: &Measure, panel: &Layer, other: &Layer) -> bool {
+    // Outlines that were true of only some of the layers would mislead, unless the heading names those.
+    let has_outlines = count_passing(other) == 0 || passes(other).eq(passes(panel));
+    // A setting that fails at once meets no fresh seed, and beside one that did it would look better than it is.
+    let is_fresh = |row: &Row| measure.verdict(row).is_some_and(|it| !measure.scenario.seeds.contains(&it.trial.seed));
+    let is_alike = |(own, other): (&Row, &Row)| {
+        measure.value(own) == measure.value(other) || (is_fresh(own) && !is_fresh(other) && other.passes != Some(true))
+    };
+    has_outlines && panel.rows().zip(other.rows()).all(is_alike)
 }
 
-/// All that its cells print.
-fn values(view: &View, layer: &Layer) -> Vec<[Option<u64>; 4]> {
+pub(super) fn starred_cell(layer: &Layer, marks: &Marks) -> Option<usize> {
+    layer.cells.iter().position(|row| row.is_some_and(|row| marks.has_star(row)))
+}
+
+/// All that its cells print, as far as the scenario's own seeds tell.
+fn values(view: &View, layer: &Layer) -> Vec<[Option<u64>; 5]> {
+    let measure = &view.measure;
     let printed = |row: &Row| {
-        let (total, range) = (view.measure.total().and_then(|total| total.value(row)), view.measure.range(row).unzip());
-        [view.measure.value(row), total, range.0, range.1].map(|value| value.map(f64::to_bits))
+        let (total, range) = (measure.total().and_then(|total| total.value(row)), measure.range(row).unzip());
+        let spread = measure.spread(row).unzip();
+        [spread.0, spread.1, total, range.0, range.1].map(|value| value.map(f64::to_bits))
     };
     layer.cells.iter().map(|row| row.map(printed).unwrap_or_default()).collect()
 }
@@ -53,7 +68,8 @@ pub(super) fn count_passing(layer: &Layer) -> usize {
 }
 
 impl Alike<'_> {
-    pub(super) fn heading(&self, scenario: &Scenario) -> Caption {
+    pub(super) fn heading(&self, measure: &Measure) -> Caption {
+        let scenario = measure.scenario;
         let (layer, setting) = (self.layer, &self.layer.setting);
         let passing = match count_passing(layer) {
             _ if scenario.requirements.is_empty() || naming::is_baseline(scenario, setting) => String::new(),
@@ -63,10 +79,14 @@ impl Alike<'_> {
         let name = Caption::new(naming::policy_and_workload(scenario, setting), Font::BOLD);
         name.and(wording::values(scenario, setting), Font::BODY)
             .and(passing, Font::SMALL)
-            .over(Caption::new(self.others(scenario), Font::SMALL))
+            .over(Caption::new(self.others(measure), Font::SMALL))
     }
 
-    fn others(&self, scenario: &Scenario) -> String {
+    fn others(&self, measure: &Measure) -> String {
+        let scenario = measure.scenario;
+        let has_values =
+            |other: &&Layer| self.layer.rows().zip(other.rows()).all(|(a, b)| measure.value(a) == measure.value(b));
+        let lead = if self.others.iter().all(has_values) { "The" } else { "Seed for seed, the" };
         let name = |other: &&Layer| {
             let fails = if count_passing(other) < count_passing(self.layer) { "(where none passes)" } else { "" };
             let words = [
@@ -78,7 +98,7 @@ impl Alike<'_> {
         };
         match Vec::from_iter(self.others.iter().map(name)) {
             names if names.is_empty() => String::new(),
-            names => format!("The values are the same for {}.", listed(&names, 3)),
+            names => format!("{lead} values are the same for {}.", listed(&names, 3)),
         }
     }
 }

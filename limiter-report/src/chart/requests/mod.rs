@@ -27,6 +27,14 @@ fn colour(fate: Fate) -> Colour {
     }
 }
 
+struct Lane<'a> {
+    charted: Charted<'a>,
+    tries: &'a Tries,
+    columns: &'a [Column],
+    busiest: &'a Option<lane::Busiest>,
+}
+
+/// What the lanes share.
 struct Lanes<'a> {
     results: &'a Results,
     /// The top of the marks and levels.
@@ -53,27 +61,12 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
 
     let mut frame = Frame::new("requests", "Each request, accepted or rejected", &results.scenario);
     frame.legend(lanes.legend(&runs));
-    let side_by_side = if runs.len() > 6 { 2 } else { 1 };
-    let height = (340.0 / runs.len() as f64).clamp(if lanes.has_marks { 130.0 } else { 104.0 }, 280.0).round();
-    let height = if frame.is_slide() { height.min(240.0 / runs.len() as f64).max(90.0) } else { height };
-    let y = Axis::counts(if results.has("attempts") { "Tries" } else { "Requests" }, top);
-    let y = y.stretched(0.0, top * height / (height - HEADROOM)).at_least(height);
-    let panels = runs.iter().map(|(charted, tries)| Panel {
-        heading: lanes.heading(charted, tries),
-        x: charted.time(end).stretched(-0.025 * end, 1.012 * end),
-        y: y.clone(),
-    });
-    for (lane, plot) in frame.panels(panels.collect(), &vec![1.0; side_by_side], height).iter().enumerate() {
-        lanes.draw_background(&mut frame.canvas, plot, runs[lane].1);
-        columns[lane].iter().for_each(|column| lanes.draw_column(&mut frame.canvas, plot, column));
-        busiest[lane].iter().for_each(|busiest| lanes.draw_bracket(&mut frame.canvas, plot, busiest));
-        lanes.print_counts(&mut frame.canvas, plot, &columns[lane]);
-        lanes.print_windows(&mut frame.canvas, plot, runs[lane].1);
-    }
     let is_shared = columns.iter().flatten().any(|column| column.first != column.last);
     add_notes(&mut frame, results, is_shared.then_some(end / COLUMNS));
     frame.note_runs(results, runs.len());
-    vec![frame]
+    let all = runs.iter().zip(&columns).zip(&busiest);
+    let all = all.map(|((&(charted, tries), columns), busiest)| Lane { charted, tries, columns, busiest });
+    frame.in_parts(&Vec::from_iter(all), 1, |frame, part| lanes.draw(frame, part, end))
 }
 
 fn add_notes(frame: &mut Frame, results: &Results, shared_column: Option<f64>) {
@@ -87,6 +80,27 @@ fn add_notes(frame: &mut Frame, results: &Results, shared_column: Option<f64>) {
 }
 
 impl Lanes<'_> {
+    fn draw(&self, frame: &mut Frame, lanes: &[Lane], end: f64) {
+        let (side_by_side, count) = (if lanes.len() > 6 { 2 } else { 1 }, lanes.len() as f64);
+        let height = (340.0 / count).clamp(if self.has_marks { 130.0 } else { 104.0 }, 280.0).round();
+        let height = if frame.is_slide() { height.min(240.0 / count).max(80.0) } else { height };
+        let y = Axis::counts(if self.results.has("attempts") { "Tries" } else { "Requests" }, self.top);
+        let y = y.stretched(0.0, self.top * height / (height - HEADROOM)).at_least(height);
+        let panels = lanes.iter().map(|lane| Panel {
+            heading: self.heading(&lane.charted, lane.tries),
+            x: lane.charted.time(end).stretched(-0.025 * end, 1.012 * end),
+            y: y.clone(),
+        });
+        let (plots, canvas) = (frame.panels(panels.collect(), &vec![1.0; side_by_side], height), &mut frame.canvas);
+        for (plot, lane) in plots.iter().zip(lanes) {
+            self.draw_background(canvas, plot, lane.tries);
+            lane.columns.iter().for_each(|column| self.draw_column(canvas, plot, column));
+            lane.busiest.iter().for_each(|busiest| self.draw_bracket(canvas, plot, busiest));
+            self.print_counts(canvas, plot, lane.columns);
+            self.print_windows(canvas, plot, lane.tries);
+        }
+    }
+
     fn heading(&self, charted: &Charted, tries: &Tries) -> Caption {
         let rejected = tries.decided.iter().filter(|decided| Fate::of(decided) == Fate::Rejected).count();
         let full = tries.level.as_ref().filter(|_| !self.has_level_to_scale).map(|&(capacity, _)| capacity);

@@ -125,17 +125,26 @@ function replace(id, html) {
   equip(part);
   part.querySelectorAll("details").forEach((details, index) => (details.open = open[index]));
   for (const { sheet } of part.querySelectorAll(".sheet")) sheet.resume(sheets.find((old) => old.title === sheet.title));
-  for (const listing of part.querySelectorAll(":is(#chosen, #live-config) .listing")) {
-    // A patch is malformed without its last line break.
-    const text = `${listing.querySelector("pre").textContent}\n`;
-    listing.append(button("Copy", () => navigator.clipboard.writeText(text)));
+  for (const listing of part.querySelectorAll("[data-text]")) {
+    const text = JSON.parse(listing.dataset.text);
+    const copy = button("Copy", () => navigator.clipboard.writeText(text));
+    const save = button("Save", () => download(listing.dataset.file, new Blob([text])));
+    listing.append(make("div", { className: "tools" }, copy, save));
   }
+}
+
+/** An estimate charts fewer settings, so charts keep their heights, or all below them would jump up and back. */
+function show(next) {
+  const charts = () => [...document.querySelectorAll("#charts, #charts figure")];
+  const heights = new Map(charts().map((chart) => [chart.id, chart.offsetHeight]));
+  for (const [id, html] of Object.entries(next.parts)) if (html !== view.parts[id]) replace(id, html);
+  for (const chart of charts()) chart.style.minHeight = next.state === "done" ? "" : `${heights.get(chart.id) ?? 0}px`;
 }
 
 async function follow() {
   for (;;) {
     const next = await (await fetch(`view?after=${view.version}`)).json();
-    for (const [id, html] of Object.entries(next.parts)) if (html !== view.parts[id]) replace(id, html);
+    show(next);
     view = next;
     document.title = document.querySelector("h1")?.textContent ?? document.title;
     showChoice();

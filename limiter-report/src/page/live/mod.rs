@@ -10,10 +10,11 @@ pub use pinned::{Pin, comparison};
 
 use super::markup::{document_under, lines, prose};
 use crate::outcome::Outcome;
+use crate::relief::Relief;
 use crate::{Chart, naming};
 use limiter_sim::Results;
 use limiter_sim::export::targets;
-use maud::{PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
 /// The page with nothing in it yet.
 pub fn shell() -> String {
@@ -54,7 +55,8 @@ pub fn report(results: &Results, charts: &[Chart], command: &str) -> String {
 
 /// The row that a view is about: the one that the finding names, or else the first charted that is no baseline.
 pub fn subject(results: &Results) -> usize {
-    let named = results.pick().or(Outcome::decisive(results).map(|row| row.index));
+    let named = Outcome::decisive(results).or_else(|| Some(Relief::best(results)?.outcome));
+    let named = results.pick().or(named.map(|row| row.index));
     named.or(Outcome::charted(results).find(|row| !row.is_baseline()).map(|row| row.index)).unwrap_or(0)
 }
 
@@ -68,7 +70,18 @@ pub fn remark(sentence: &str) -> String {
     html! { p.remark { (prose(sentence)) } }.into_string()
 }
 
-/// Text to copy, or an error, under a sentence.
+/// An error, under a sentence.
 pub fn listing(sentence: &str, text: &str) -> String {
-    html! { div.listing { p { (prose(sentence)) } pre tabindex="0" { code { (lines(text)) } } } }.into_string()
+    listed(sentence, text).into_string()
+}
+
+/// Text to copy, or to save as `file`, under a sentence.
+pub fn takeaway(sentence: &str, text: &str, file: &str) -> String {
+    // HTML loses carriage returns, without which a patch does not apply to a file that has them.
+    let exact = serde_json::Value::from(text).to_string();
+    html! { div data-text=(exact) data-file=(file) { (listed(sentence, text)) } }.into_string()
+}
+
+fn listed(sentence: &str, text: &str) -> Markup {
+    html! { div.listing { p { (prose(sentence)) } pre tabindex="0" { code { (lines(text)) } } } }
 }

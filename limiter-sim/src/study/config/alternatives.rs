@@ -1,8 +1,10 @@
 //! The rows of a sweep that differ from the baseline's config in one value.
 
 use crate::error::Result;
+use crate::run::metric::Metric;
 use crate::scenario::Scenario;
 use crate::study::results::Row;
+use std::cmp::Reverse;
 
 /// A larger sweep is a grid, which its heat maps show better.
 const MOST_ROWS: usize = 5000;
@@ -23,18 +25,27 @@ pub struct Alternative {
     size: f64,
 }
 
-/// For each limit of the row at `baseline`, by field and then from low to high.
-pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<Vec<Vec<Alternative>>> {
+/// How the other rows stand to the baseline's.
+pub(super) struct Alternatives {
+    /// For each of its limits, by field and then from low to high.
+    pub by_limit: Vec<Vec<Alternative>>,
+    /// The rows that change nothing.
+    pub unchanged: Vec<usize>,
+}
+
+pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<Alternatives> {
     let policy = |row: &Row| &scenario.policies[row.setting.policy];
     let present = sizes(scenario, &rows[baseline])?;
     let mut found = vec![Vec::new(); policy(&rows[baseline]).members.len()];
+    let mut unchanged = Vec::new();
     let is_comparable =
         |row: &Row| row.baseline == Some(baseline) && policy(row).config == policy(&rows[baseline]).config;
     for (index, row) in rows.iter().enumerate().filter(|(_, row)| rows.len() <= MOST_ROWS && is_comparable(row)) {
         let own = sizes(scenario, row)?;
         let mut changes = own.iter().zip(&present).filter(|(new, old)| (new.field, new.size) != (old.field, old.size));
-        let Some((new, old)) = changes.next().filter(|(new, old)| new.field == old.field && own.len() == present.len())
-        else {
+        let change = changes.next();
+        unchanged.extend((change.is_none() && own.len() == present.len()).then_some(index));
+        let Some((new, old)) = change.filter(|(new, old)| new.field == old.field && own.len() == present.len()) else {
             continue;
         };
         // The uses of one zone change their rate together.
@@ -51,7 +62,19 @@ pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<V
         }
     }
     found.iter_mut().for_each(|own| own.sort_by(|a, b| b.field.cmp(&a.field).then(a.size.total_cmp(&b.size))));
-    Ok(found)
+    Ok(Alternatives { by_limit: found, unchanged })
+}
+
+/// The higher value that spares the most clients, if any does, and of those the one that lets the least more through.
+pub(super) fn relief(rows: &[Row], baseline: usize, alternatives: &[Alternative]) -> Option<Alternative> {
+    let best = alternatives.iter().filter(|other| other.is_higher).min_by_key(|other| harm(&rows[other.row]))?;
+    (harm(&rows[best.row]).0 < harm(&rows[baseline]).0).then(|| best.clone())
+}
+
+/// Orders rows by the clients that they refuse, and then from strict to lax.
+pub(super) fn harm(row: &Row) -> (u64, Reverse<u64>) {
+    let count = |metric| row.reading(metric).map_or(0, |reading| reading.number() as u64);
+    (count(Metric::keys_throttled()), Reverse(count(Metric::rejected())))
 }
 
 /// One value of one limit.

@@ -1,6 +1,7 @@
 //! What each limit of a config does, and to whom.
 
-use super::{Alternative, ConfigLimit, alternatives, config_of};
+use super::alternatives::{self, Alternatives};
+use super::{Alternative, ConfigLimit, config_of};
 use crate::data::requests::keep_least;
 use crate::error::Result;
 use crate::run::engine::{self, Answer, Observer, Stack, Try};
@@ -19,6 +20,18 @@ pub struct PolicyEffects {
     pub row: usize,
     /// In the order of the config.
     pub limits: Vec<LimitEffect>,
+    /// In the baseline, the rows of other policies that have all its values.
+    pub unchanged: Vec<usize>,
+}
+
+impl PolicyEffects {
+    /// The limits that have a [relief](LimitEffect::relief), each with that. The one that spares the most comes first.
+    pub fn reliefs(&self, rows: &[Row]) -> Vec<(&ConfigLimit, &Alternative)> {
+        let reliefs = self.limits.iter().filter_map(|effect| Some((&effect.limit, effect.relief.as_ref()?)));
+        let mut reliefs = Vec::from_iter(reliefs);
+        reliefs.sort_by_key(|(_, relief)| alternatives::harm(&rows[relief.row]));
+        reliefs
+    }
 }
 
 /// What one limit does.
@@ -38,6 +51,8 @@ pub struct LimitEffect {
     pub most_refused: Vec<(String, u64)>,
     /// In the baseline, the rows that change one of its values and nothing else.
     pub alternatives: Vec<Alternative>,
+    /// The one of those that spares the most clients, if any does, there is one source, and no requirement says what matters.
+    pub relief: Option<Alternative>,
 }
 
 /// For the first row of each config that is not swept, and for the `decisive` one.
@@ -60,7 +75,10 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
     let watch = Watch { trace: &trace, refusals: vec![Default::default(); system.limiters.len()] };
     let (refusals, keys) = (engine::run(&trace, &system, watch).refusals, &trace.requests.keys);
     let described = study.scenario.describe(setting);
-    let mut alternatives = alternatives::of(&study.scenario, rows, index)?;
+    let Alternatives { mut by_limit, unchanged } = alternatives::of(&study.scenario, rows, index)?;
+    // Among several sources, those that it spares may be attackers.
+    let wants_relief =
+        study.scenario.requirements.is_empty() && study.scenario.source_names(setting.workload).len() == 1;
     let effect = |(place, refusals): (usize, foldhash::HashMap<u32, u64>)| {
         let usage = trace.usage(&system.limiters[place]);
         let met = || trace.members(None).filter(|&request| usage.owner(request).is_some());
@@ -73,11 +91,12 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
             clients: met().map(|request| keys.id(request) as usize).collect::<FixedBitSet>().count_ones(..) as u64,
             refused: refusals.values().sum(),
             clients_refused: refusals.len() as u64,
-            alternatives: std::mem::take(&mut alternatives[place]),
+            relief: alternatives::relief(rows, index, &by_limit[place]).filter(|_| wants_relief),
+            alternatives: std::mem::take(&mut by_limit[place]),
             most_refused: most.into_iter().map(|(key, count)| (study.naming.show(key), count)).collect(),
         }
     };
-    Ok(Some(PolicyEffects { row: index, limits: refusals.into_iter().enumerate().map(effect).collect() }))
+    Ok(Some(PolicyEffects { row: index, limits: refusals.into_iter().enumerate().map(effect).collect(), unchanged }))
 }
 
 struct Watch<'a> {
