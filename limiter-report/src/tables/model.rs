@@ -24,7 +24,7 @@ impl Cell {
         Self::Number(number.to_string())
     }
 
-    fn to_csv(&self) -> Cow<'_, str> {
+    pub(super) fn to_csv(&self) -> Cow<'_, str> {
         match self {
             Self::Empty => "".into(),
             Self::Text(text) => inert(text),
@@ -83,7 +83,7 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn write_csv(self, out: &mut dyn Write) -> io::Result<()> {
-        let mut writer = CsvWriter::new(out, self.columns)?;
+        let mut writer = CsvWriter::with_header(out, self.columns)?;
         self.rows.into_iter().try_for_each(|row| writer.write(&row))?;
         writer.finish()
     }
@@ -92,13 +92,23 @@ impl<'a> Table<'a> {
 pub(super) struct CsvWriter<'a>(csv::Writer<&'a mut dyn Write>);
 
 impl<'a> CsvWriter<'a> {
-    pub(super) fn new(out: &'a mut dyn Write, columns: Vec<String>) -> io::Result<Self> {
-        let mut writer = Self(csv::Writer::from_writer(out));
+    pub(super) fn new(out: &'a mut dyn Write) -> Self {
+        Self(csv::Writer::from_writer(out))
+    }
+
+    pub(super) fn with_header(out: &'a mut dyn Write, columns: Vec<String>) -> io::Result<Self> {
+        let mut writer = Self::new(out);
         writer.write(&columns.into_iter().map(Cell::Text).collect::<Vec<_>>())?;
         Ok(writer)
     }
 
     pub(super) fn write(&mut self, row: &[Cell]) -> io::Result<()> {
+        self.write_after(&[], row)
+    }
+
+    /// Starts the row with cells that have been put [`to_csv`](Cell::to_csv) already.
+    pub(super) fn write_after(&mut self, first: &[Cow<str>], row: &[Cell]) -> io::Result<()> {
+        first.iter().try_for_each(|text| self.0.write_field(text.as_bytes()))?;
         row.iter().try_for_each(|cell| self.0.write_field(cell.to_csv().as_bytes()))?;
         Ok(self.0.write_record(None::<&[u8]>)?)
     }

@@ -9,7 +9,7 @@ use limiter_sim::{Decided, Scenario, Setting};
 
 /// One setting's tries as in decisions.csv, and an empty line.
 pub fn terminal_decisions(scenario: &Scenario, setting: &Setting, decided: &[Decided]) -> String {
-    let rows: Vec<_> = decided.iter().map(|decided| decision_cells(scenario, setting, decided)).collect();
+    let rows: Vec<_> = decided.iter().map(decision_cells(scenario, setting)).collect();
     let columns = DECISION_COLUMNS.into_iter().enumerate().map(|(place, heading)| {
         let unit = if matches!(heading, "time" | "wait") { " (s)" } else { "" };
         let entries = rows.iter().map(|row| match &row[place] {
