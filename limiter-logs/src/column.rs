@@ -56,6 +56,14 @@ impl Numbers {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// The sum of those in `range`.
+    pub fn sum(&self, range: std::ops::Range<usize>) -> u128 {
+        match self {
+            Self::Constant { value, .. } => u128::from(*value) * range.len() as u128,
+            _ => range.map(|index| u128::from(self.get(index))).sum(),
+        }
+    }
+
     /// Adds a number at the end.
     #[inline]
     pub fn push(&mut self, next: u64) {
@@ -122,9 +130,11 @@ impl FromIterator<u64> for Numbers {
 
 /// Keeps the values at `order`. Moving one half of each value at a time halves the scratch memory.
 pub fn select_in_place(values: &mut Vec<u64>, order: &[u32]) {
+    let mut halves = Vec::new();
     for shift in [0, 32] {
-        let halves: Vec<u32> = order.iter().map(|&index| (values[index as usize] >> shift) as u32).collect();
-        for (value, half) in values.iter_mut().zip(halves) {
+        halves.clear();
+        halves.extend(order.iter().map(|&index| (values[index as usize] >> shift) as u32));
+        for (value, &half) in values.iter_mut().zip(&halves) {
             *value = *value & !(u64::from(u32::MAX) << shift) | u64::from(half) << shift;
         }
     }
@@ -142,10 +152,17 @@ pub struct Names {
     hasher: RandomState,
 }
 
+impl PartialEq for Names {
+    fn eq(&self, other: &Self) -> bool {
+        self.ends == other.ends && self.text == other.text
+    }
+}
+
 fn widen(short_hash: u32) -> u64 {
     u64::from(short_hash) << 32 | u64::from(short_hash)
 }
 
+#[inline]
 fn name_at<'a>(text: &'a str, ends: &[usize], id: u32) -> &'a str {
     let start = id.checked_sub(1).map_or(0, |before| ends[before as usize]);
     &text[start..ends[id as usize]]
@@ -206,7 +223,9 @@ pub struct Labels {
 
 impl PartialEq for Labels {
     fn eq(&self, other: &Self) -> bool {
-        self.ids.len() == other.ids.len() && (0..self.ids.len()).all(|index| self.get(index) == other.get(index))
+        let is_same_at = |index| self.get(index) == other.get(index);
+        (self.ids == other.ids && self.names == other.names)
+            || (self.ids.len() == other.ids.len() && (0..self.ids.len()).all(is_same_at))
     }
 }
 

@@ -8,7 +8,7 @@ use limiter_sim::{Placement, Results, Scenario, TIMES_AS_LONG, Trial, Unknowns};
 pub(super) fn circumstance(scenario: &Scenario, trial: Trial) -> String {
     let reading = match trial.placement {
         Placement::Likely => None,
-        Placement::Even | Placement::Regular => Some(" on the even reading".into()),
+        Placement::Regular => Some(" on the even reading".into()),
         Placement::Clumped => Some(" on the clumped reading".into()),
     };
     let seed = (!scenario.seeds.contains(&trial.seed)).then(|| format!(" with fresh seed {}", trial.seed));

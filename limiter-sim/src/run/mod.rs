@@ -7,6 +7,8 @@ pub(crate) mod frontier;
 pub(crate) mod lanes;
 pub(crate) mod metric;
 pub(crate) mod observe;
+mod refusals;
 pub(crate) mod stretch;
 
 pub(crate) use batch::run_all;
+pub(crate) use refusals::{RefusalWatch, watch_refusals};

@@ -9,8 +9,8 @@ use crate::data::progress::Stage;
 use crate::error::{Error, Result};
 use crate::model::system::System;
 use crate::run::detail::{Decided, Detail, Reason, Store, Tries};
-use crate::run::engine;
 use crate::run::observe::{DecisionWatch, KeyWatch, LevelWatch, TimelineWatch, boundaries};
+use crate::run::{engine, watch_refusals};
 use crate::scenario::Setting;
 use crate::study::results::Row;
 use crate::traffic::trace::Trace;
@@ -20,6 +20,8 @@ use std::sync::Arc;
 
 const MOST_REQUESTS_DRAWN: usize = 1000;
 const MOST_TRIES_DRAWN: usize = 10_000;
+/// Over all the settings that share a pass.
+const MOST_KEYS_WATCHED_AT_ONCE: usize = 1 << 22;
 
 /// Each charted row's detail.
 pub(super) fn details(study: &Study, rows: &[Row], charted: &Charted) -> Result<Vec<Detail>> {
@@ -32,11 +34,13 @@ pub(super) fn details(study: &Study, rows: &[Row], charted: &Charted) -> Result<
         let trace = study.first_trace(&rows[sharing[0].0].setting)?;
         let traces = baseline_traces(study, rows, sharing.iter().map(|&(row, _)| &rows[row]))?;
         let baselines = baseline_keys(study, rows, &traces)?;
-        let made = sharing.par_iter().with_max_len(1).map(|&(row, reason)| {
-            let baseline = rows[row].baseline.and_then(|baseline| baselines.get(&baseline));
-            detail(study, &trace, (row, &rows[row]), baseline, reason)
-        });
-        details.extend(made.collect::<Result<Vec<_>>>()?);
+        let systems = sharing.iter().map(|&(row, _)| study.scenario.system(&rows[row].setting));
+        let systems = systems.collect::<Result<Vec<_>>>()?;
+        let finish = |place: usize, watches| {
+            let baseline = rows[sharing[place].0].baseline.and_then(|baseline| baselines.get(&baseline));
+            detail(study, &trace, sharing[place], &systems[place], watches, baseline)
+        };
+        details.extend(rerun(study, &trace, rows[sharing[0].0].setting.workload, &systems, finish));
     }
     details.sort_by_key(|detail| detail.row);
     Ok(details)
@@ -60,39 +64,58 @@ fn baseline_keys<'a>(
     traces: &'a BTreeMap<usize, Arc<Trace>>,
 ) -> Result<BTreeMap<usize, KeyWatch<'a>>> {
     let watch = |(&row, trace): (&usize, &'a Arc<Trace>)| {
-        Ok((row, engine::run(trace, &study.scenario.system(&rows[row].setting)?, KeyWatch::new(trace))))
+        let system = study.scenario.system(&rows[row].setting)?;
+        Ok((row, watch_refusals(trace, &[system], &KeyWatch::new(trace)).remove(0)))
     };
     traces.par_iter().map(watch).collect()
+}
+
+type Watches<'a> = (Option<TimelineWatch<'a>>, Option<KeyWatch<'a>>);
+
+/// Reruns each of `systems`, with a watch on the keys if there are several, and on the load if anything shows it.
+fn rerun<'a>(
+    study: &Study,
+    trace: &'a Trace,
+    workload: usize,
+    systems: &[System],
+    finish: impl Fn(usize, Watches<'a>) -> Detail + Sync,
+) -> Vec<Detail> {
+    let keys = (trace.views[0].offered.keys > 1).then(|| KeyWatch::new(trace));
+    let watches_time =
+        |system: &System| study.options.charts || study.scenario.has_workers(workload) || system.changes_over_time();
+    let has_room = trace.requests.keys.names.len() * systems.len() <= MOST_KEYS_WATCHED_AT_ONCE;
+    if let Some(keys) = keys.as_ref().filter(|_| has_room && !systems.iter().any(watches_time)) {
+        let watched = watch_refusals(trace, systems, keys).into_par_iter().enumerate();
+        return watched.map(|(place, keys)| finish(place, (None, Some(keys)))).collect();
+    }
+    let watch = |system: &System| match (watches_time(system).then(|| TimelineWatch::new(trace)), keys.clone()) {
+        (None, None) => (None, None),
+        watches => engine::run(trace, system, watches),
+    };
+    systems.par_iter().with_max_len(1).enumerate().map(|(place, system)| finish(place, watch(system))).collect()
 }
 
 fn detail(
     study: &Study,
     trace: &Trace,
-    (index, row): (usize, &Row),
+    (row, reason): (usize, Option<Reason>),
+    system: &System,
+    (timeline, keys): Watches,
     baseline: Option<&KeyWatch>,
-    reason: Option<Reason>,
-) -> Result<Detail> {
-    let charts = study.options.charts;
-    let (system, tally) = (study.scenario.system(&row.setting)?, &row.runs[0][0]);
-    let watches_keys = tally.keys > 1 && (tally.throttled > 0 || charts);
-    let watches_time = charts || study.scenario.has_workers(row.setting.workload) || system.changes_over_time();
-    let observers = (watches_time.then(|| TimelineWatch::new(trace)), watches_keys.then(|| KeyWatch::new(trace)));
-    let (timeline, keys) =
-        if watches_time || watches_keys { engine::run(trace, &system, observers) } else { observers };
-    Ok(Detail {
-        row: index,
+) -> Detail {
+    Detail {
+        row,
         reason,
         origin: Clock::of(study, trace).origin,
         has_dates: has_dates(trace),
-        store: store(trace, &system),
+        store: store(trace, system),
         backend_changes: system.backend.iter().flat_map(|backend| &backend.during).map(|it| it.0.clone()).collect(),
         timeline: timeline.map(TimelineWatch::finish),
-        tries: (charts && trace.requests.len() <= MOST_REQUESTS_DRAWN)
-            .then(|| tries(study, trace, &system))
+        tries: (study.options.charts && trace.requests.len() <= MOST_REQUESTS_DRAWN)
+            .then(|| tries(study, trace, system))
             .filter(|t| t.decided.len() <= MOST_TRIES_DRAWN),
-        keys: (tally.keys > 1)
-            .then(|| keys.unwrap_or_else(|| KeyWatch::new(trace)).report(baseline, |key| study.naming.show(key))),
-    })
+        keys: keys.map(|keys| keys.report(baseline, |key| study.naming.show(key))),
+    }
 }
 
 fn store(trace: &Trace, system: &System) -> Option<Store> {

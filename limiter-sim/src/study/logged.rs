@@ -4,7 +4,8 @@ use super::Study;
 use super::results::{LogCheck, Row};
 use crate::error::Result;
 use crate::model::system::{Client, System};
-use crate::run::engine::{self, Ending, Observer, Try};
+use crate::run::engine::{Ending, Observer, Try};
+use crate::run::{RefusalWatch, watch_refusals};
 use crate::traffic::trace::Trace;
 use crate::traffic::{Trial, Variant};
 
@@ -16,7 +17,10 @@ pub(super) fn check(study: &Study, rows: &[Row]) -> Result<Option<LogCheck>> {
     let mut system = study.scenario.system(&rows[row].setting)?;
     // A client's retries are records of their own.
     system.clients.fill(Client::default());
-    let first = Trial::likely(study.scenario.seeds.start).with(Variant::AsLogged);
+    let mut first = Trial::likely(study.scenario.seeds.start);
+    if !study.scenario.traffic(&rows[row].setting, &study.survey.wanted)?.is_as_logged() {
+        first = first.with(Variant::AsLogged);
+    }
     let mut counts = Vec::new();
     for trial in first.readings(study.unknowns()?.placements()) {
         counts.push(compare(&*study.trace(&rows[row].setting, trial)?, &system));
@@ -35,23 +39,37 @@ struct Counts {
 }
 
 fn compare(trace: &Trace, system: &System) -> Counts {
-    engine::run(trace, system, Comparison { trace, counts: Counts::default() }).counts
+    let mut comparison = Comparison { trace, counts: Counts::default() };
+    let logged = trace.requests.logged_refusals.ones().filter(|&request| comparison.is_compared(request));
+    comparison.counts.logged = logged.count() as u64;
+    watch_refusals(trace, std::slice::from_ref(system), &comparison)[0].counts
 }
 
+#[derive(Clone)]
 struct Comparison<'a> {
     trace: &'a Trace,
     counts: Counts,
 }
 
+impl Comparison<'_> {
+    fn is_compared(&self, request: usize) -> bool {
+        request >= self.trace.first_counted && self.trace.sources[self.trace.requests.source(request)].has_statuses
+    }
+}
+
 impl Observer for Comparison<'_> {
     fn ended(&mut self, last: &Try, ending: Ending) {
-        let (requests, request) = (&self.trace.requests, last.request as usize);
-        if request >= self.trace.first_counted && self.trace.sources[requests.source(request)].has_statuses {
-            let (logged, simulated) =
-                (requests.logged_refusals.contains(request), matches!(ending, Ending::Rejected { .. }));
-            self.counts.logged += u64::from(logged);
-            self.counts.simulated += u64::from(simulated);
-            self.counts.agreed += u64::from(logged && simulated);
+        if matches!(ending, Ending::Rejected { .. }) {
+            self.refused(last.request as usize, 0);
+        }
+    }
+}
+
+impl RefusalWatch for Comparison<'_> {
+    fn refused(&mut self, request: usize, _: usize) {
+        if self.is_compared(request) {
+            self.counts.simulated += 1;
+            self.counts.agreed += u64::from(self.trace.requests.logged_refusals.contains(request));
         }
     }
 }

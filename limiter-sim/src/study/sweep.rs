@@ -29,7 +29,8 @@ pub(crate) fn sweep(study: &Study, settings: &[Setting], trials: &[Trial]) -> Re
     for (index, setting) in settings.iter().enumerate() {
         sharing.entry(TraceKey::of(&study.scenario, setting)).or_default().push(index);
     }
-    let jobs: Vec<_> = trials.iter().flat_map(|&trial| sharing.values().map(move |members| (trial, members))).collect();
+    // A traffic's trials come together, since they share its open logs.
+    let jobs: Vec<_> = sharing.values().flat_map(|members| trials.iter().map(move |&trial| (trial, members))).collect();
     let Some(&(trial, members)) = jobs.first() else { return Ok(vec![Vec::new(); settings.len()]) };
     let size = (study.trace(&settings[members[0]], trial)?.requests.len() as f64).max(study.survey.most_requests);
     let (done, total) = (AtomicU64::new(0), (settings.len() * trials.len()) as u64);

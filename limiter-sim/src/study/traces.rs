@@ -4,16 +4,15 @@ use super::{Study, checks, config};
 use crate::error::{Error, Result};
 use crate::run::engine::with_workers;
 use crate::scenario::{Headroom, Scenario, Setting};
-use crate::traffic::Prepared;
-use crate::traffic::Trial;
 use crate::traffic::trace::{Offered, Trace};
+use crate::traffic::{MOST_RECORDS_READY, Prepared, Trial};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Before another trace is made, older ones are dropped until no more than this are left.
 const MOST_REQUESTS_KEPT: usize = 3_000_000;
 /// The same for a search, which goes back to a few traces again and again.
-const MOST_REQUESTS_KEPT_IN_A_SEARCH: usize = 20_000_000;
+pub(super) const MOST_REQUESTS_KEPT_IN_A_SEARCH: usize = 20_000_000;
 const MOST_TRACES_KEPT: usize = 64;
 
 /// All that a setting's traffic depends on.
@@ -48,6 +47,8 @@ struct Shelf {
     kept: VecDeque<Entry>,
     /// The size of each traffic's first trace, which outlasts the trace.
     offered: BTreeMap<TraceKey, Offered>,
+    /// What the configs did with the latest trace.
+    routings: Option<(TraceKey, config::Routings)>,
 }
 
 impl TraceCache {
@@ -71,6 +72,7 @@ impl TraceCache {
         let shelf = &mut *self.lock();
         shelf.kept.retain(|((key, _), _)| keep(key));
         shelf.offered.retain(|key, _| keep(key));
+        shelf.routings.take_if(|(key, _)| !keep(key));
     }
 
     fn lock(&self) -> MutexGuard<'_, Shelf> {
@@ -122,7 +124,7 @@ pub(super) fn trace(study: &Study, setting: &Setting, trial: Trial) -> Result<Ar
         check_memory(expected)?;
         let (traffic, pools) = (prepared.traffic, prepared.pools());
         let trace = prepared.trace(trial.seed, trial.placement)?;
-        let complete = |trace| config::add_columns(&study.scenario, trace);
+        let complete = |trace| with_configs(study, &key.0, trace);
         if pools.is_empty() {
             return complete(trace);
         }
@@ -133,6 +135,15 @@ pub(super) fn trace(study: &Study, setting: &Setting, trial: Trial) -> Result<Ar
         study.traces.lock().offered.insert(key.0.clone(), trace.views[0].offered);
     }
     study.traces.lock().kept.push_back((key, trace.clone()));
+    Ok(trace)
+}
+
+fn with_configs(study: &Study, key: &TraceKey, trace: Trace) -> Result<Trace> {
+    let known = study.traces.lock().routings.clone().filter(|(known, _)| known == key);
+    let mut routings = known.map(|(_, routings)| routings).unwrap_or_default();
+    let trace = config::add_columns(&study.scenario, trace, &mut routings)?;
+    let has_room = trace.requests.len() as u64 <= MOST_RECORDS_READY;
+    study.traces.lock().routings = has_room.then(|| (key.clone(), routings));
     Ok(trace)
 }
 

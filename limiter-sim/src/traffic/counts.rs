@@ -8,6 +8,7 @@ use limiter_logs::{Log, LogSummary};
 use std::ops::Range;
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub(super) struct Intervals {
     pub summary: Arc<LogSummary>,
     /// When the run starts. The other times count from it.

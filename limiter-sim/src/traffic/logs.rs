@@ -1,7 +1,8 @@
 //! The logs that a study has read. Each is kept packed, since several traces are made of it and a pipe cannot be reread.
 
-use super::Source;
+use super::opened::Opened;
 use super::replay::lookup::Lookup;
+use super::{Source, Traffic};
 use crate::data::column::{Labels, Names};
 use crate::data::packed::{PackedNumbers, PackedTimes};
 use crate::data::progress::{Progress, Stage};
@@ -15,6 +16,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// Before another log is kept, the oldest are dropped until no more records than this are left.
 const MOST_RECORDS_KEPT: u64 = 20_000_000;
 
+/// Logs with no more records than this also stay ready to be played, which takes ten times the room.
+pub(crate) const MOST_RECORDS_READY: u64 = 8_000_000;
+
 /// A smaller one is so cheap to pack that it is always kept.
 const FEW_RECORDS: usize = 1 << 16;
 
@@ -25,9 +29,11 @@ pub(crate) struct Logs<'a> {
     is_reused: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Shelf {
     kept: Vec<(LogRequest, Arc<Kept>)>,
+    /// Those of the latest traffic.
+    ready: Option<Opened>,
     /// How long each file was when it was first read.
     lengths: BTreeMap<PathBuf, u64>,
     /// What each source has found in each set of files.
@@ -50,8 +56,7 @@ impl<'a> Logs<'a> {
 
     /// The same logs, for sources that have yet to read them.
     pub(crate) fn unread_copy(&self) -> Self {
-        let shelf = self.shelf();
-        let shelf = Shelf { kept: shelf.kept.clone(), lengths: shelf.lengths.clone(), ..Shelf::default() };
+        let shelf = Shelf { summaries: BTreeMap::new(), ..self.shelf().clone() };
         Self { shelf: shelf.into(), ..*self }
     }
 
@@ -67,6 +72,27 @@ impl<'a> Logs<'a> {
     /// Each source that has read a log, and what it found.
     pub(crate) fn summaries(&self) -> Vec<(String, LogSummary)> {
         self.shelf().summaries.iter().map(|((source, _), summary)| (source.clone(), summary.clone())).collect()
+    }
+
+    pub(super) fn open(&self, traffic: &Traffic) -> Result<Opened> {
+        let with_logs = || traffic.sources.iter().filter(|source| source.log().is_some());
+        let ready = self.shelf().ready.clone().filter(|ready| ready.serves(traffic));
+        if let Some(ready) = ready {
+            with_logs().zip(ready.summaries()).for_each(|(source, summary)| self.shelf().note(source, summary));
+            return Ok(ready);
+        }
+        self.shelf().ready = None;
+        let opened = Opened::new(traffic, self)?;
+        let is_needed_again =
+            with_logs().zip(opened.summaries()).any(|(source, log)| self.is_needed_again(source, log));
+        if is_needed_again && opened.summaries().map(|log| log.records).sum::<u64>() <= MOST_RECORDS_READY {
+            self.shelf().ready = Some(opened.clone());
+        }
+        Ok(opened)
+    }
+
+    fn is_needed_again(&self, source: &Source, log: &LogSummary) -> bool {
+        self.is_reused || source.replayed().is_some_and(|replay| replay.coarse_interval(log).is_some())
     }
 
     /// A source's log, if it has one, with the fields that it and the `limiters` go by.
@@ -97,10 +123,9 @@ impl<'a> Logs<'a> {
         let log = limiter_logs::read(&pinned, &|done, total| (self.progress)(Stage::Reading, done, total))
             .map_err(|error| (error.option.name(), Error::from(error)))
             .map_err(|(option, error)| error.about(&source.name, option))?;
-        let is_coarse = source.replayed().is_some_and(|replay| replay.coarse_interval(&log.summary).is_some());
         let mut shelf = self.shelf();
         shelf.lengths.extend(log.summary.lengths.iter().cloned());
-        if self.is_reused || is_coarse || is_piped || log.times.len() <= FEW_RECORDS {
+        if self.is_needed_again(source, &log.summary) || is_piped || log.times.len() <= FEW_RECORDS {
             shelf.keep(request, Kept::new(&log, is_piped));
         }
         Ok(log)

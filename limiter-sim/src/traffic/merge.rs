@@ -1,6 +1,7 @@
 //! From sources to one trace. Logs are read first, so the size of the rest is known before it is made.
 
 use super::counts::Intervals;
+use super::opened::{OpenLog, Opened};
 use super::replay::Records;
 use super::trace::{Laps, Trace};
 use super::{Arrivals, Logs, Origin, Placement, Pool, Senders, Source, SourceFacts, Traffic, Workers};
@@ -35,21 +36,17 @@ enum Input<'a> {
 
 impl Traffic {
     pub(crate) fn prepare(&self, logs: &Logs) -> Result<Prepared<'_>> {
-        let read = self.sources.iter().map(|source| logs.read(source, &self.fields)).collect::<Result<Vec<_>>>()?;
-        let dated = read.iter().flatten().map(|read| &read.log.summary).filter(|summary| summary.dated);
-        let origin = dated.map(|summary| summary.first).min().unwrap_or(Time::ZERO);
-        let mut inputs = Vec::new();
-        for (source, read) in self.sources.iter().zip(read) {
-            inputs.push(match (&source.origin, read) {
+        let Opened { origin, logs: opened, .. } = logs.open(self)?;
+        let (mut opened, mut inputs) = (opened.into_iter(), Vec::new());
+        for source in &self.sources {
+            inputs.push(match (&source.origin, source.log().and_then(|_| opened.next())) {
                 (Origin::Generated(arrivals, senders), _) => Input::Pattern(arrivals.as_ref(), senders),
                 (Origin::Workers(workers, _), _) => Input::Workers(*workers),
-                (Origin::Replay(replay), Some(read)) => {
-                    Input::Records(Records::new(source, replay, read, origin, &self.fields)?.into())
+                (Origin::Replay(replay), Some(OpenLog::Records(chosen))) => {
+                    Input::Records(Records::new(source, replay, chosen, origin)?.into())
                 }
-                (Origin::Counts(_, senders), Some(read)) => {
-                    Input::Counts(Intervals::new(source, read.log, origin)?, senders)
-                }
-                (_, None) => unreachable!("every source with a file has had it read"),
+                (Origin::Counts(_, senders), Some(OpenLog::Counts(intervals))) => Input::Counts(intervals, senders),
+                _ => unreachable!("every source with a file has had it opened"),
             });
         }
         let spans = inputs.iter().filter_map(Input::span).filter(|span| !span.is_empty());

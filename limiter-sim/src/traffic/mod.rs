@@ -5,6 +5,7 @@ mod counts;
 mod explicit;
 mod logs;
 mod merge;
+mod opened;
 mod periodic;
 mod placement;
 mod poisson;
@@ -21,7 +22,7 @@ pub use source::Source;
 pub use trial::{TIMES_AS_LONG, Trial};
 
 pub(crate) use explicit::Schedule;
-pub(crate) use logs::Logs;
+pub(crate) use logs::{Logs, MOST_RECORDS_READY};
 pub(crate) use merge::Prepared;
 pub(crate) use periodic::{Beats, Uniform};
 pub(crate) use poisson::{Course, Poisson};
@@ -60,6 +61,11 @@ impl Traffic {
         }
         let duration = duration.map(|span| Span::from_nanos(span.nanos().saturating_mul(times)).min(Span::MAX));
         Self { duration, laps: times, ..self }
+    }
+
+    pub(crate) fn is_as_logged(&self) -> bool {
+        let is_plain = |replay: &Replay| replay.scale == 1.into() && replay.speed == 1.into();
+        self.sources.iter().all(|source| source.replayed().is_some_and(is_plain))
     }
 
     /// Only what the logs say was sent. The other sources keep their places, and send nothing.

@@ -1,8 +1,8 @@
 //! Puts a trace's requests to a config, once for each distinct combination of the fields that it reads.
 //! Each limit gets a column with the key that each request has there, which is empty if it does not meet the limit.
 
+use super::combinations::{Combinations, Inputs};
 use super::escapes::Escapes;
-use super::request::STATUS;
 use super::{Config, LimitKind, Logging, Outcome, Request};
 use crate::data::column::{Labels, Names, Numbers};
 use crate::data::requests::{Requests, original};
@@ -10,9 +10,16 @@ use crate::error::Result;
 use crate::model::zone::DURATION_FIELD;
 use crate::traffic::SourceFacts;
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// How many combinations are worked out side by side, which bounds the memory for their keys.
 const BATCH: usize = 1 << 14;
+
+/// What a config does with each combination in a trace. It serves other makings of the same traffic too.
+pub(crate) struct Routing {
+    combinations: Combinations,
+    keys: Keys,
+}
 
 impl Config {
     /// The name of a column of the config with this `number`. Its limits come first, and then its counters.
@@ -21,31 +28,49 @@ impl Config {
     }
 
     /// If it `wrote_logs`, a record that it answered by itself is no refusal, whatever its status.
+    /// Gives the routing that it used, which is the `known` one if that has all it needs.
     pub(crate) fn add_columns(
         &self,
         number: usize,
         requests: &mut Requests,
         sources: &[SourceFacts],
         wrote_logs: bool,
-    ) -> Result<()> {
-        let inputs = self.inputs_of(requests);
-        let (combinations, firsts) = combinations(requests, &inputs);
+        known: Option<Arc<Routing>>,
+    ) -> Result<Arc<Routing>> {
+        let inputs = Inputs::new(self, requests);
+        let reused = known.and_then(|known| Some((known.combinations.numbers_in(&inputs)?, known)));
+        let (numbers, routing) = reused.map_or_else(|| self.route_all(&inputs, requests, sources), Ok)?;
+        let keys = &routing.keys;
+        let is_own_answer = |&request: &usize| wrote_logs && keys.answers_as_refusal[numbers[request] as usize];
+        for request in requests.logged_refusals.ones().filter(is_own_answer).collect::<Vec<_>>() {
+            requests.logged_refusals.remove(request);
+        }
+        for (place, (zone, ids)) in keys.columns.iter().enumerate() {
+            let ids = match ids.first().filter(|first| ids.iter().all(|id| id == *first)) {
+                Some(&id) => Numbers::Constant { value: id.into(), len: numbers.len() },
+                None => Numbers::Narrow(numbers.iter().map(|&combination| ids[combination as usize]).collect()),
+            };
+            requests.fields.push((Self::column(number, place), Labels { ids, names: keys.zones[*zone].clone() }));
+        }
+        Ok(routing)
+    }
+
+    /// Also gives the number of each request's combination.
+    fn route_all(
+        &self,
+        inputs: &Inputs,
+        requests: &Requests,
+        sources: &[SourceFacts],
+    ) -> Result<(Vec<u32>, Arc<Routing>)> {
+        let (combinations, numbers, firsts) = Combinations::new(inputs);
         let mut keys = Keys::new(self, firsts.len());
         for batch in firsts.chunks(BATCH) {
-            let outcome = |&first: &usize| self.outcome_of(first, &inputs, &sources[requests.source(first)]);
+            let outcome = |&first: &usize| self.outcome_of(first, inputs, &sources[requests.source(first)]);
             for outcome in batch.par_iter().with_min_len(256).map(outcome).collect::<Vec<_>>() {
                 keys.push(self, outcome?);
             }
         }
-        let is_own_answer = |&request: &usize| wrote_logs && keys.answers_as_refusal[combinations[request] as usize];
-        for request in requests.logged_refusals.ones().filter(is_own_answer).collect::<Vec<_>>() {
-            requests.logged_refusals.remove(request);
-        }
-        for (place, (zone, ids)) in keys.columns.into_iter().enumerate() {
-            let ids: Numbers = combinations.iter().map(|&combination| u64::from(ids[combination as usize])).collect();
-            requests.fields.push((Self::column(number, place), Labels { ids, names: keys.zones[zone].clone() }));
-        }
-        Ok(())
+        Ok((numbers, Routing { combinations, keys }.into()))
     }
 
     /// Fails if a limit goes by how long requests last, and nothing says.
@@ -67,25 +92,13 @@ impl Config {
         requests: &Requests,
         sources: &[SourceFacts],
     ) -> Result<()> {
-        let inputs = self.inputs_of(requests);
-        let firsts = combinations(requests, &inputs).1.into_iter();
+        let inputs = Inputs::new(self, requests);
+        let firsts = Combinations::new(&inputs).2.into_iter();
         for first in firsts.filter(|&first| !sources[requests.source(first)].is_replayed) {
             let outcome = self.outcome_of(first, &inputs, &sources[requests.source(first)])?;
             parts.retain(|part| !part.takes(&outcome));
         }
         Ok(())
-    }
-
-    fn inputs_of<'a>(&'a self, requests: &'a Requests) -> Inputs<'a> {
-        let column = |name: &'a str| Some((name, requests.field(name)?));
-        let is_early = |status: &str| status.parse().is_ok_and(|status| self.early_statuses.contains(&status));
-        let statuses = requests.field(STATUS).into_iter();
-        let early = statuses.flat_map(|all| (0..requests.len()).filter(move |&request| is_early(all.get(request))));
-        Inputs {
-            fields: self.fields.iter().filter_map(|name| column(name)).collect(),
-            clues: self.clues.iter().filter_map(|name| column(name)).collect(),
-            with_clues: early.collect(),
-        }
     }
 
     fn outcome_of(&self, request: usize, inputs: &Inputs, source: &SourceFacts) -> Result<Outcome> {
@@ -94,7 +107,7 @@ impl Config {
             Some(log) => !log.absent_fields.iter().any(|absent| absent == name),
             None => !text.is_empty(),
         };
-        let columns = inputs.of(request).map(|&(name, labels)| (name, labels.get(request)));
+        let columns = inputs.of(request);
         let escapes = log.map(Escapes::of);
         let sent = columns.filter(has).map(|(name, text)| (name, escapes.map_or(text.into(), |it| it.decoded(text))));
         let sent: Vec<_> = sent.collect();
@@ -110,49 +123,6 @@ impl Config {
         }
         Ok(outcome)
     }
-}
-
-/// The columns that a config reads.
-struct Inputs<'a> {
-    fields: Vec<(&'a str, &'a Labels)>,
-    clues: Vec<(&'a str, &'a Labels)>,
-    /// The few requests whose clues are read, in order. The rest make fewer combinations without them.
-    with_clues: Vec<usize>,
-}
-
-impl<'a> Inputs<'a> {
-    fn of(&self, request: usize) -> impl Iterator<Item = &(&'a str, &'a Labels)> {
-        let has_clues = self.with_clues.binary_search(&request).is_ok();
-        self.fields.iter().chain(self.clues.iter().filter(move |_| has_clues))
-    }
-}
-
-/// The number of each request's combination of source and fields, and the first request of each.
-fn combinations(requests: &Requests, inputs: &Inputs) -> (Vec<u32>, Vec<usize>) {
-    let mut numbers = vec![0; requests.len()];
-    let columns = inputs.fields.iter().map(|&(_, labels)| labels).chain([&requests.sources]);
-    for labels in columns.filter(|labels| labels.names.len() > 1) {
-        let mut pairs = foldhash::HashMap::default();
-        for (request, number) in numbers.iter_mut().enumerate() {
-            let next = pairs.len() as u32;
-            *number = *pairs.entry((*number, labels.id(request))).or_insert(next);
-        }
-    }
-    let (mut firsts, mut plain, mut by_clues) = (Vec::new(), Vec::new(), foldhash::HashMap::default());
-    let mut with_clues = inputs.with_clues.iter().peekable();
-    for (request, number) in numbers.iter_mut().enumerate() {
-        let next = firsts.len() as u32;
-        plain.extend((*number as usize == plain.len()).then_some(next));
-        *number = match with_clues.next_if_eq(&&request) {
-            Some(_) => {
-                let clues: Vec<_> = inputs.clues.iter().map(|(_, labels)| labels.id(request)).collect();
-                *by_clues.entry((*number, clues)).or_insert(next)
-            }
-            None => plain[*number as usize],
-        };
-        firsts.extend((*number == next).then_some(request));
-    }
-    (numbers, firsts)
 }
 
 /// The keys of the combinations so far.

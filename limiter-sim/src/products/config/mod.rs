@@ -1,6 +1,7 @@
 //! A gateway's own config, as plain values: its limits, and which of them each request meets under which key.
 
 mod columns;
+mod combinations;
 mod escapes;
 mod file;
 mod logging;
@@ -9,6 +10,7 @@ mod pattern;
 mod possibilities;
 mod request;
 
+pub(crate) use columns::Routing;
 pub(crate) use file::Site;
 pub(crate) use logging::Logging;
 pub(crate) use patch::patch;

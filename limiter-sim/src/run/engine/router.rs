@@ -58,7 +58,7 @@ impl<'a> Way<'a> {
 impl<'a> Router<'a> {
     pub(super) fn new(trace: &'a Trace, System { replicas, route, .. }: &System) -> Self {
         let logged = match (route, trace.placement) {
-            (Route::Unknown, Placement::Even | Placement::Regular) => &Route::Random,
+            (Route::Unknown, Placement::Regular) => &Route::Random,
             (Route::Unknown, Placement::Likely) => &Route::Burst,
             (Route::Unknown, Placement::Clumped) => &Route::Key,
             (route, _) => route,

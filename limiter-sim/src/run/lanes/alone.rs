@@ -87,7 +87,7 @@ pub(super) fn many_keys<K: Kernel>(
 
 /// The state of a key that was idle until its noted request, or else until `now`.
 #[inline(always)]
-fn restarted<K: Kernel>(simd: impl Simd, kernel: &mut K, noted: Option<Noted>, now: i64) -> K::State {
+pub(super) fn restarted<K: Kernel>(simd: impl Simd, kernel: &mut K, noted: Option<Noted>, now: i64) -> K::State {
     let mut state = kernel.start(noted.map_or(now, |noted| noted.time));
     if let Some(Noted { time, input, lanes }) = noted {
         kernel.step(simd, &mut state, time, input, lanes);

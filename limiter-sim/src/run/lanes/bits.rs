@@ -1,6 +1,11 @@
 //! Sets of requests, which are read a block at a time.
 
+use super::BLOCK;
 use std::ops::Range;
+
+/// A set of the offsets in one block.
+pub(super) type Offsets = [u64; BLOCK / 64];
+pub(super) const EVERY_OFFSET: Offsets = [u64::MAX; BLOCK / 64];
 
 #[derive(Clone)]
 pub(super) struct Bits(Vec<u64>);
@@ -12,16 +17,15 @@ impl Bits {
         Self((0..end).step_by(64).map(word).collect())
     }
 
-    /// The requests that are in at least two of `sets`.
-    pub(super) fn in_several<'a>(end: usize, sets: impl Iterator<Item = &'a Self>) -> Self {
+    pub(super) fn all(end: usize) -> Self {
+        Self((0..end).step_by(64).map(|first| u64::MAX >> 64usize.saturating_sub(end - first)).collect())
+    }
+
+    /// The requests that are in at least one of `sets`, and those that are in at least two.
+    pub(super) fn in_any_and_several<'a>(end: usize, sets: impl Iterator<Item = &'a Self>) -> (Self, Self) {
         let (mut once, mut twice) = (vec![0; end.div_ceil(64)], vec![0; end.div_ceil(64)]);
-        for set in sets {
-            for ((once, twice), bits) in once.iter_mut().zip(&mut twice).zip(&set.0) {
-                *twice |= *once & bits;
-                *once |= bits;
-            }
-        }
-        Self(twice)
+        sets.for_each(|set| count_in(&mut once, &mut twice, &set.0));
+        (Self(once), Self(twice))
     }
 
     /// Those that are also in `other`, unless there are none.
@@ -31,17 +35,36 @@ impl Bits {
     }
 
     #[inline(always)]
-    pub(super) fn contains(&self, request: usize) -> bool {
-        self.0[request / 64] >> (request % 64) & 1 == 1
+    pub(super) fn in_block(&self, block: &Range<usize>) -> Offsets {
+        std::array::from_fn(|word| self.0.get(block.start / 64 + word).copied().unwrap_or(0))
     }
 
     /// Calls `visit` with the offset of each one in a block.
     #[inline(always)]
-    pub(super) fn each_offset(&self, block: &Range<usize>, mut visit: impl FnMut(usize)) {
-        for (word, &bits) in self.0[block.start / 64..block.end.div_ceil(64)].iter().enumerate() {
-            for bit in ones(bits) {
-                visit(word * 64 + bit);
-            }
+    pub(super) fn each_offset(&self, block: &Range<usize>, visit: impl FnMut(usize)) {
+        each_one(&self.0[block.start / 64..block.end.div_ceil(64)], visit);
+    }
+}
+
+#[inline(always)]
+pub(super) fn offsets_where(test: impl Fn(usize) -> bool) -> Offsets {
+    std::array::from_fn(|word| (0..64).map(|bit| u64::from(test(word * 64 + bit)) << bit).sum())
+}
+
+/// Adds a `set` to the members seen at least `once` and at least `twice`.
+#[inline(always)]
+pub(super) fn count_in(once: &mut [u64], twice: &mut [u64], set: &[u64]) {
+    for ((once, twice), bits) in once.iter_mut().zip(twice).zip(set) {
+        *twice |= *once & bits;
+        *once |= bits;
+    }
+}
+
+#[inline(always)]
+pub(super) fn each_one(set: &[u64], mut visit: impl FnMut(usize)) {
+    for (word, &bits) in set.iter().enumerate() {
+        for bit in ones(bits) {
+            visit(word * 64 + bit);
         }
     }
 }

@@ -1,8 +1,9 @@
 //! A kernel at work on the keys of a zone.
 
-use super::alone::{Block, many_keys, one_key};
+use super::alone::{Block, many_keys, one_key, restarted};
+use super::bits::{EVERY_OFFSET, Offsets};
 use super::blocks::Blocks;
-use super::busy::{self, Busy, IN_ITS_STATE, noted};
+use super::busy::{self, Busy, IN_ITS_STATE, NO_PARTIAL, Partial, noted};
 use super::decisions::Hold;
 use super::kernel::Kernel;
 use super::pool::Pool;
@@ -17,8 +18,8 @@ pub(super) struct Keyed<'a, K: Kernel> {
     kernel: K,
     zone: &'a Zone<'a>,
     pool: Pool<K>,
-    /// For each slot, the lanes that counted its noted request, if that met other limiters too.
-    noted_in: Vec<Verdict>,
+    /// One for each slot, if requests meet other limiters too.
+    partials: Vec<Partial>,
     block: Range<usize>,
     costs: Blocks<'a>,
     inputs: Blocks<'a>,
@@ -37,7 +38,7 @@ impl<'a, K: Kernel> Keyed<'a, K> {
             kernel,
             zone,
             pool: Pool::new(zone.slot_count),
-            noted_in: vec![0; if shares { zone.slot_count } else { 0 }],
+            partials: vec![NO_PARTIAL; if shares { zone.slot_count } else { 0 }],
             block: 0..0,
             costs: Blocks::new(zone.costs),
             inputs: Blocks::new(zone.inputs()),
@@ -58,40 +59,43 @@ impl<'a, K: Kernel> Keyed<'a, K> {
         let now = self.zone.trace.requests.times[self.block.start + offset];
         let place = self.pool.place_of(busy.slot, &self.kernel, now);
         if busy.past != IN_ITS_STATE {
-            let noted = noted(self.zone, &self.noted_in, busy);
-            self.pool.states[place] = self.kernel.start(noted.map_or(now as i64, |noted| noted.time));
-            noted.inspect(|noted| _ = self.step(place, noted.time, noted.input, noted.lanes));
+            self.restart(place, busy, now as i64);
         }
         Some(place)
     }
 
-    #[inline(always)]
-    fn step_at(&mut self, place: usize, offset: usize, open: Verdict) -> Verdict {
-        let now = self.zone.trace.requests.times[self.block.start + offset];
-        self.step(place, now as i64, self.inputs.get()[offset] as i64, open)
+    #[inline(never)]
+    fn restart(&mut self, place: usize, busy: Busy, now: i64) {
+        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
+        let noted = noted(self.zone, &self.partials, busy);
+        dispatch!(self.level, simd => *state = restarted(simd, kernel, noted, now));
     }
 
-    #[inline(never)]
-    fn step(&mut self, place: usize, now: i64, input: i64, open: Verdict) -> Verdict {
-        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
-        dispatch!(self.level, simd => kernel.step(simd, state, now, input, open))
+    /// The time and the input of a request.
+    #[inline(always)]
+    fn request_at(&self, offset: usize) -> (i64, i64) {
+        (self.zone.trace.requests.times[self.block.start + offset] as i64, self.inputs.get()[offset] as i64)
     }
 
     /// Counts the request that was last found in those of the `open` lanes that accept it, and gives the verdict.
-    #[inline(always)]
+    #[inline(never)]
     fn charge(&mut self, offset: usize, reached: Verdict, open: Verdict, holds: &mut Vec<Hold>) -> Verdict {
-        let open = if self.zone.kind.counts_rejected() { reached } else { open };
         let Some(place) = self.asked else {
-            self.noted_in[self.zone.slot(self.block.start + offset) as usize] = open;
+            self.settle_noted(offset, reached, open);
             return ALL;
         };
-        let verdict = self.step_at(place, offset, open);
-        if self.kernel.holds() {
-            let (kernel, state) = (&self.kernel, &self.pool.states[place]);
-            let input = self.inputs.get()[offset] as i64;
-            dispatch!(self.level, simd => kernel.list_holds(simd, state, input, verdict & open, offset, holds));
-        }
-        verdict
+        let (open, (now, input)) = (self.counting(reached, open), self.request_at(offset));
+        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
+        dispatch!(self.level, simd => {
+            let verdict = kernel.step(simd, state, now, input, open);
+            kernel.list_holds(simd, state, input, verdict & open, offset, holds);
+            verdict
+        })
+    }
+
+    #[inline(always)]
+    fn counting(&self, reached: Verdict, admitted: Verdict) -> Verdict {
+        if self.zone.kind.counts_rejected() { reached } else { admitted }
     }
 }
 
@@ -99,19 +103,31 @@ impl<K: Kernel> Member for Keyed<'_, K> {
     fn start(&mut self, block: Range<usize>) {
         let times = &self.zone.trace.requests.times[block.clone()];
         self.inputs.read(block.clone());
-        if let Some(slots) = &self.zone.slots {
+        if self.zone.slots.is_some() {
             self.pool.tidy(times[0]);
-            let (keys, memory) = (&mut self.pool.keys, self.kernel.memory());
-            let (costs, slots) = (self.costs.read(block.clone()), &slots[block.clone()]);
-            self.left = 0..busy::list(keys, memory, block.start, times, costs, slots, &mut self.busy);
+            let (keys, memory, costs) = (&mut self.pool.keys, self.kernel.memory(), self.costs.read(block.clone()));
+            self.left = 0..busy::list(keys, memory, self.zone, block.clone(), costs, &mut self.busy);
         } else {
             self.pool.place_of(0, &self.kernel, times[0]);
         }
         self.block = block;
     }
 
+    fn needs(&self) -> Offsets {
+        if self.zone.slots.is_some() { busy::needed(&self.busy[self.left.clone()], &self.block) } else { EVERY_OFFSET }
+    }
+
+    fn settle_noted(&mut self, offset: usize, reached: Verdict, admitted: Verdict) {
+        let (request, lanes) = (self.block.start + offset, self.counting(reached, admitted));
+        let partial = &mut self.partials[self.zone.slot(request) as usize];
+        // A later request of the block may have been settled first, by another limiter of the zone.
+        if partial.0 <= request as u32 {
+            *partial = (request as u32, lanes);
+        }
+    }
+
     fn decide(&mut self, offsets: Range<usize>, verdicts: &mut [Verdict; BLOCK], holds: &mut Vec<Hold>) {
-        let Self { level, kernel, zone, pool, noted_in, .. } = self;
+        let Self { level, kernel, zone, pool, partials, .. } = self;
         let (times, inputs) = (&zone.trace.requests.times[self.block.clone()], self.inputs.get());
         let block = Block { times, inputs, verdicts, holds };
         if zone.slots.is_none() {
@@ -120,13 +136,15 @@ impl<K: Kernel> Member for Keyed<'_, K> {
         let busy = &self.busy[self.left.clone()];
         let busy = &busy[..busy.partition_point(|busy| (busy.offset as usize) < offsets.end)];
         self.left.start += busy.len();
-        dispatch!(*level, simd => many_keys(simd, kernel, pool, |busy| noted(zone, noted_in, busy), busy, block));
+        dispatch!(*level, simd => many_keys(simd, kernel, pool, |busy| noted(zone, partials, busy), busy, block));
     }
 
     /// A step that no lane is open to changes nothing.
     fn ask(&mut self, offset: usize, _: Verdict) -> Verdict {
         self.asked = self.find(offset);
-        self.asked.map_or(ALL, |place| self.step_at(place, offset, 0))
+        let (Some(place), (now, input)) = (self.asked, self.request_at(offset)) else { return ALL };
+        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
+        dispatch!(self.level, simd => kernel.step(simd, state, now, input, 0))
     }
 
     fn settle(&mut self, offset: usize, reached: Verdict, admitted: Verdict, holds: &mut Vec<Hold>) {

@@ -13,8 +13,6 @@ pub(crate) struct Layout<'a> {
     /// Each request's replica, if any limiter has a copy on each.
     pub(super) routes: Vec<u32>,
     pub(super) zones: Vec<Zone<'a>>,
-    /// The requests that meet more than one limiter.
-    pub(super) shared: Bits,
 }
 
 impl<'a> Layout<'a> {
@@ -29,14 +27,14 @@ impl<'a> Layout<'a> {
         };
         let mut zones: Vec<_> = (0..system.limiters.len()).filter_map(zone_at).collect();
         let in_several =
-            |zones: &[Zone]| Bits::in_several(trace.requests.len(), uses(zones).map(|each| &each.requests));
+            |zones: &[Zone]| Bits::in_any_and_several(trace.requests.len(), uses(zones).map(|each| &each.requests)).1;
         let shared = in_several(&zones);
         for each in zones.iter_mut().flat_map(|zone| &mut zone.uses) {
             each.shared = each.requests.within(&shared);
         }
         let fits = uses(&zones).filter(|each| each.shared.is_some()).count() <= MOST_SHARING
             && zones.chunks(1).all(|zone| in_several(zone).within(&shared).is_none());
-        fits.then_some(Self { trace, routes, zones, shared })
+        fits.then_some(Self { trace, routes, zones })
     }
 }
 

@@ -26,8 +26,7 @@ pub(crate) use shape::{has_kernels, shape};
 use crate::model::limiter::Limiter;
 use crate::model::system::System;
 use crate::run::metric::Tally;
-use bits::ones;
-use decisions::Decisions;
+use bits::{each_one, offsets_where, ones};
 use fearless_simd::Level;
 use meter::Meter;
 use scalar::Scalar;
@@ -81,28 +80,61 @@ fn run_without_doubts(level: Level, layout: &Layout, systems: &[&System], doubte
 
 /// Also gives the lanes that each zone has [doubts](Member::doubts) about.
 fn pass(level: Level, layout: &Layout, systems: &[&System], doubted: &[bool]) -> Option<(Runs, Vec<Verdict>)> {
-    // Spare lanes repeat the last setting.
+    let settings = settings_of(systems);
+    let stack = stack_of(level, layout, &settings, systems.len(), doubted)?;
+    let mut meter = Meter::new(level, layout, &settings, systems[0].holds())?;
+    let doubts = stack.run(settings.len(), systems.len(), |decisions| meter.add(decisions));
+    let mut runs = meter.finish(systems.len());
+    for (run, system) in runs.iter_mut().zip(systems) {
+        run.iter_mut().for_each(|tally| tally.refused_by = by_place(&tally.refused_by, system));
+    }
+    Some((runs, doubts))
+}
+
+/// Tells `take` of each refusal, in the order of each system's requests: the system, the request, and the place of the
+/// limiter. Says whether lanes took the systems. If not, whatever it was told is void.
+pub(crate) fn list_refusals(layout: &Layout, systems: &[&System], mut take: impl FnMut(usize, usize, usize)) -> bool {
+    let (settings, doubted) = (settings_of(systems), vec![false; layout.zones.len()]);
+    let Some(stack) = stack_of(Level::new(), layout, &settings, systems.len(), &doubted) else { return false };
+    let doubts = stack.run(settings.len(), systems.len(), |decisions| {
+        let verdicts = decisions.verdicts(0..settings.len());
+        each_one(&offsets_where(|offset| verdicts[offset] != ALL), |offset| {
+            for (position, passes) in decisions.passes.iter().enumerate() {
+                let refusing = ones(!passes[offset] & first_lanes(systems.len()));
+                for lane in refusing {
+                    take(lane, decisions.block.start + offset, systems[lane].limiters[position].place);
+                }
+            }
+        });
+    });
+    doubts.iter().all(|&lanes| lanes == 0)
+}
+
+fn first_lanes(count: usize) -> Verdict {
+    ALL >> (LANES - count)
+}
+
+/// Spare lanes repeat the last system.
+fn settings_of<'a>(systems: &[&'a System]) -> Vec<Settings<'a>> {
     let system_in = |lane: usize| systems[lane.min(systems.len() - 1)];
     let settings_at = |position: usize| std::array::from_fn(|lane| &system_in(lane).limiters[position]);
-    let settings: Vec<Settings> = (0..systems[0].limiters.len()).map(settings_at).collect();
+    (0..systems[0].limiters.len()).map(settings_at).collect()
+}
+
+fn stack_of<'a>(
+    level: Level,
+    layout: &'a Layout,
+    settings: &[Settings],
+    used_lanes: usize,
+    doubted: &[bool],
+) -> Option<Stack<'a>> {
     let members = layout.zones.iter().zip(doubted).map(|(zone, &is_doubted)| -> Option<Box<dyn Member>> {
         match zone.kind.has_kernel() && !is_doubted {
-            true => Some(kernel::of(zone, &settings)?.into_member(level, zone)),
-            false => Some(Box::new(Scalar::new(zone, &layout.routes, &settings, systems.len())?)),
+            true => Some(kernel::of(zone, settings)?.into_member(level, zone)),
+            false => Some(Box::new(Scalar::new(zone, &layout.routes, settings, used_lanes)?)),
         }
     });
-    let mut stack = Stack::new(layout, members.collect::<Option<_>>()?);
-    let mut meter = Meter::new(level, layout, &settings, systems[0].holds())?;
-    let (mut decisions, requests) = (Decisions::new(settings.len()), layout.trace.requests.len());
-    for first in (0..requests).step_by(BLOCK) {
-        decisions.start(first..requests.min(first + BLOCK));
-        stack.decide(&mut decisions);
-        meter.add(&decisions);
-    }
-    let mut runs = meter.finish(systems.len());
-    runs.iter_mut().flatten().for_each(|tally| tally.refused_by = by_place(&tally.refused_by, systems[0]));
-    let used = ALL >> (LANES - systems.len());
-    Some((runs, stack.members.iter().map(|member| member.doubts() & used).collect()))
+    Some(Stack::new(layout, members.collect::<Option<_>>()?))
 }
 
 /// Refusals by each of a system's limiters, as refusals under each place of its policy's list.

@@ -1,7 +1,7 @@
 //! A policy in lanes. Each zone decides by itself the requests that meet no other. For the rest, a stage's verdict is
 //! the AND of its members', and they charge only those lanes.
 
-use super::bits::ones;
+use super::bits::{EVERY_OFFSET, Offsets, count_in, each_one, offsets_where, ones};
 use super::decisions::{Decisions, Hold};
 use super::layout::Layout;
 use super::vector::lanes_like;
@@ -18,7 +18,15 @@ pub(super) const MOST_SHARING: usize = Set::BITS as usize;
 pub(super) trait Member {
     fn start(&mut self, block: Range<usize>);
 
-    /// Decides those of its requests that are at `offsets`, which meet no other limiter.
+    /// The block's requests that it must take part in. Any others of its own it admits in every lane, and only notes.
+    fn needs(&self) -> Offsets {
+        EVERY_OFFSET
+    }
+
+    /// [Settles](Self::settle) one of those others, once the block is decided. There is no need if all lanes admit it.
+    fn settle_noted(&mut self, _offset: usize, _reached: Verdict, _admitted: Verdict) {}
+
+    /// Decides those of its requests that are at `offsets`, which no other limiter takes part in.
     fn decide(&mut self, offsets: Range<usize>, verdicts: &mut [Verdict; BLOCK], holds: &mut Vec<Hold>);
 
     /// Which of the `asked` lanes would admit one of its requests. Other lanes' bits mean nothing.
@@ -43,12 +51,14 @@ pub(super) trait Member {
 pub(super) struct Stack<'a> {
     layout: &'a Layout<'a>,
     /// One for each zone.
-    pub members: Vec<Box<dyn Member + 'a>>,
+    members: Vec<Box<dyn Member + 'a>>,
     /// The offset up to which each has decided.
     done: Vec<usize>,
     /// The limiters that share requests, each with the number of its zone.
     sharing: Vec<(&'a Use, usize)>,
     stages: Vec<Set>,
+    /// For each of those, the block's shared requests that it takes part in.
+    parts: Vec<Offsets>,
 }
 
 impl<'a> Stack<'a> {
@@ -60,10 +70,21 @@ impl<'a> Stack<'a> {
         let stage = |limiter| lanes_like(&sharing, limiter, |(each, _)| each.stage.start);
         let mut stages: Vec<_> = (0..sharing.len()).map(stage).collect();
         stages.dedup();
-        Self { layout, done: vec![0; members.len()], members, sharing, stages }
+        Self { layout, done: vec![0; members.len()], parts: Vec::new(), members, sharing, stages }
     }
 
-    pub(super) fn decide(&mut self, decisions: &mut Decisions) {
+    /// Hands each block's decisions to `take`, and gives the used lanes that each zone has doubts about.
+    pub(super) fn run(mut self, limiters: usize, used_lanes: usize, mut take: impl FnMut(&Decisions)) -> Vec<Verdict> {
+        let (mut decisions, requests) = (Decisions::new(limiters), self.layout.trace.requests.len());
+        for first in (0..requests).step_by(BLOCK) {
+            decisions.start(first..requests.min(first + BLOCK));
+            self.decide(&mut decisions);
+            take(&decisions);
+        }
+        self.members.iter().map(|member| member.doubts() & super::first_lanes(used_lanes)).collect()
+    }
+
+    fn decide(&mut self, decisions: &mut Decisions) {
         let block = decisions.block.clone();
         self.members.iter_mut().for_each(|member| member.start(block.clone()));
         self.done.fill(0);
@@ -80,19 +101,43 @@ impl<'a> Stack<'a> {
                 });
             }
         }
+        self.settle_noted(decisions);
     }
 
+    /// Decides in step the requests that several limiters take part in.
     fn decide_shared(&mut self, decisions: &mut Decisions) {
-        let (block, mut meets) = (decisions.block.clone(), [0; BLOCK]);
-        for (limiter, (each, _)) in self.sharing.iter().enumerate() {
-            each.shared.iter().for_each(|shared| shared.each_offset(&block, |offset| meets[offset] |= 1 << limiter));
+        let (mut once, mut several) = (Offsets::default(), Offsets::default());
+        self.parts.clear();
+        for &(each, zone) in &self.sharing {
+            let (shared, needs) = (each.shared_in(&decisions.block), self.members[zone].needs());
+            let part = std::array::from_fn(|word| shared[word] & needs[word]);
+            count_in(&mut once, &mut several, &part);
+            self.parts.push(part);
         }
-        self.layout.shared.each_offset(&block, |offset| {
+        let mut meets = [0; BLOCK];
+        for (limiter, part) in self.parts.iter().enumerate() {
+            let joint: Offsets = std::array::from_fn(|word| part[word] & several[word]);
+            each_one(&joint, |offset| meets[offset] |= 1 << limiter);
+        }
+        each_one(&several, |offset| {
             let mut reached = ALL;
             for stage in 0..self.stages.len() {
                 reached = self.admit(meets[offset] & self.stages[stage], offset, reached, decisions);
             }
         });
+    }
+
+    fn settle_noted(&mut self, decisions: &Decisions) {
+        for (&(each, zone), part) in self.sharing.iter().zip(&self.parts) {
+            let shared = each.shared_in(&decisions.block);
+            if shared == *part {
+                continue;
+            }
+            let (reached, admitted) = (decisions.verdicts(0..each.stage.start), decisions.verdicts(0..each.stage.end));
+            let refused = offsets_where(|offset| admitted[offset] != ALL);
+            let noted: Offsets = std::array::from_fn(|word| shared[word] & !part[word] & refused[word]);
+            each_one(&noted, |offset| self.members[zone].settle_noted(offset, reached[offset], admitted[offset]));
+        }
     }
 
     /// Lets a zone decide its own requests before `end`, and takes it to have dealt with the one there.

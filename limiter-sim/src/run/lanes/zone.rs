@@ -2,7 +2,7 @@
 //!
 //! Most limiters are a zone each. A gateway's config can put several in one, of which a request meets only one.
 
-use super::bits::Bits;
+use super::bits::{Bits, Offsets};
 use super::shape::Kind;
 use crate::data::column::Numbers;
 use crate::model::system::System;
@@ -26,6 +26,8 @@ pub(super) struct Zone<'a> {
     /// Each request's allowance: its key's, on its replica if each keeps its own. Absent if there is one for all.
     pub slots: Option<Cow<'a, [u32]>>,
     pub slot_count: usize,
+    /// The requests that it applies to, unless that is all of them.
+    pub requests: Option<Bits>,
 }
 
 /// One limiter of a zone.
@@ -38,6 +40,12 @@ pub(super) struct Use {
     pub shared: Option<Bits>,
 }
 
+impl Use {
+    pub(super) fn shared_in(&self, block: &Range<usize>) -> Offsets {
+        self.shared.as_ref().map(|shared| shared.in_block(block)).unwrap_or_default()
+    }
+}
+
 impl<'a> Zone<'a> {
     /// Of the limiters at `positions`. `routes` has each request's replica.
     pub(super) fn new(trace: &'a Trace, system: &System, positions: &[usize], routes: &[u32]) -> Self {
@@ -46,7 +54,10 @@ impl<'a> Zone<'a> {
         let use_of = |(&position, usage): (&usize, &Usage)| Use {
             position,
             stage: stage_of(system, position),
-            requests: Bits::from_fn(requests, |request| usage.owner(request).is_some()),
+            requests: match usage.covers_all() {
+                true => Bits::all(requests),
+                false => Bits::from_fn(requests, |request| usage.owner(request).is_some()),
+            },
             shared: None,
         };
         let uses: Vec<_> = positions.iter().zip(&usages).map(use_of).collect();
@@ -56,14 +67,18 @@ impl<'a> Zone<'a> {
             [usage] if copies == 1 && (usage.is_single() || usage.plain_owners().is_some()) => {
                 (usage.plain_owners().map(Cow::from), usage.owners())
             }
+            [usage] if let Some(owners) = usage.plain_owners() => {
+                slots(owners.iter().copied().map(Some), usage.owners(), copies, routes)
+            }
             _ => {
                 let owners = (0..requests).map(|request| usages[use_numbers.get(request) as usize].owner(request));
-                let (slots, count) = slots(owners, usages[0].owners(), copies, routes);
-                (Some(slots.into()), count)
+                slots(owners, usages[0].owners(), copies, routes)
             }
         };
         let costs = if kind.ignores_costs() { Usage::UNIT_COSTS } else { usages[0].costs() };
-        Self { trace, kind, uses, use_numbers, costs, slots, slot_count }
+        let own = uses.iter().map(|each| &each.requests);
+        let requests = (!usages[0].covers_all()).then(|| Bits::in_any_and_several(requests, own).0);
+        Self { trace, kind, uses, use_numbers, costs, slots, slot_count, requests }
     }
 
     pub(super) fn slot(&self, request: usize) -> u32 {
@@ -93,12 +108,17 @@ fn use_numbers(uses: &[Use], requests: usize) -> Numbers {
 }
 
 /// Each request's slot, and how many slots there are.
-fn slots(owners: impl Iterator<Item = Option<u32>>, keys: usize, copies: u32, routes: &[u32]) -> (Vec<u32>, usize) {
+fn slots(
+    owners: impl Iterator<Item = Option<u32>>,
+    keys: usize,
+    copies: u32,
+    routes: &[u32],
+) -> (Option<Cow<'static, [u32]>>, usize) {
     let copy = |request: usize| if copies > 1 { routes[request] } else { 0 };
     let pairs = owners.enumerate().map(|(request, owner)| Some((owner?, copy(request))));
     if copies == 1 || keys * copies as usize <= MOST_DENSE_SLOTS {
         let slots = pairs.map(|pair| pair.map_or(NO_SLOT, |(owner, copy)| owner * copies + copy));
-        return (slots.collect(), keys * copies as usize);
+        return (Some(slots.collect()), keys * copies as usize);
     }
     let mut numbers = foldhash::HashMap::default();
     let mut number = |pair| {
@@ -106,7 +126,7 @@ fn slots(owners: impl Iterator<Item = Option<u32>>, keys: usize, copies: u32, ro
         *numbers.entry(pair).or_insert(next)
     };
     let slots = pairs.map(|pair| pair.map_or(NO_SLOT, &mut number)).collect();
-    (slots, numbers.len())
+    (Some(slots), numbers.len())
 }
 
 /// The positions of the limiters in the same stage as the one at `position`.

@@ -1,6 +1,7 @@
 //! What happens to each key, in each source that it sends in.
 
 use crate::data::requests::keep_least;
+use crate::run::RefusalWatch;
 use crate::run::detail::{KeyOutcome, KeyReport, Refusals, SourceKeys};
 use crate::run::engine::{Answer, Ending, Observer, Stack, Try};
 use crate::traffic::trace::Trace;
@@ -23,6 +24,7 @@ struct Sender {
     refusals: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct KeyWatch<'a> {
     trace: &'a Trace,
     end: Span,
@@ -36,17 +38,22 @@ pub(crate) struct KeyWatch<'a> {
 impl<'a> KeyWatch<'a> {
     pub(crate) fn new(trace: &'a Trace) -> Self {
         let keys = 0..trace.requests.keys.names.len() as u32;
-        Self {
+        let mut watch = Self {
             trace,
             end: trace.end().since(trace.origin).max(Span::NANOSECOND),
             senders: keys.map(|key| Sender { key, ..Sender::default() }).collect(),
             others: foldhash::HashMap::default(),
             refusals: vec![Vec::new()],
+        };
+        for request in trace.members(None) {
+            let place = watch.place(request);
+            watch.senders[place].requests += 1;
         }
+        watch
     }
 
     /// The place of the sender of a request.
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, request: usize) -> usize {
         let (key, source) = (self.trace.requests.keys.id(request), self.trace.requests.source(request) as u32);
         if *self.senders[key as usize].source.get_or_insert(source) == source {
@@ -122,6 +129,12 @@ impl<'a> KeyWatch<'a> {
         is_new.into_iter().map(u64::from).sum()
     }
 
+    fn count(&mut self, request: usize, is_throttled: bool, is_rejected: bool) {
+        let place = self.place(request);
+        self.senders[place].throttled += u32::from(is_throttled);
+        self.senders[place].rejected += u32::from(is_rejected);
+    }
+
     fn note_refusal(&mut self, request: usize, limiter: usize, time: Span) {
         let place = self.place(request);
         let sender = &mut self.senders[place];
@@ -170,12 +183,18 @@ impl Observer for KeyWatch<'_> {
     #[inline]
     fn ended(&mut self, last: &Try, ending: Ending) {
         let request = last.request as usize;
+        let is_rejected = ending.released().is_none();
+        if (last.throttled || is_rejected) && request >= self.trace.first_counted {
+            self.count(request, last.throttled, is_rejected);
+        }
+    }
+}
+
+impl RefusalWatch for KeyWatch<'_> {
+    fn refused(&mut self, request: usize, place: usize) {
         if request >= self.trace.first_counted {
-            let place = self.place(request);
-            let sender = &mut self.senders[place];
-            sender.requests += 1;
-            sender.throttled += u32::from(last.throttled);
-            sender.rejected += u32::from(ending.released().is_none());
+            self.note_refusal(request, place, self.trace.requests.time(request).since(self.trace.origin));
+            self.count(request, true, true);
         }
     }
 }

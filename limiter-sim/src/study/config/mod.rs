@@ -14,9 +14,13 @@ pub(super) use patch::patch;
 pub(super) use unlogged::check as check_unlogged;
 
 use crate::error::Result;
-use crate::products::config::{Config, Limit};
+use crate::products::config::{Config, Limit, Routing};
 use crate::scenario::{Scenario, Setting};
 use crate::traffic::trace::Trace;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(super) type Routings = BTreeMap<usize, Arc<Routing>>;
 
 /// A limit as its config has it.
 #[derive(Clone, Debug)]
@@ -54,10 +58,13 @@ pub(super) fn notes(scenario: &Scenario) -> impl Iterator<Item = String> {
 }
 
 /// Works out which limits each request meets, once for all the settings that share the trace.
-pub(super) fn add_columns(scenario: &Scenario, mut trace: Trace) -> Result<Trace> {
+/// `routings` has each config's latest for the same traffic, by its number.
+pub(super) fn add_columns(scenario: &Scenario, mut trace: Trace, routings: &mut Routings) -> Result<Trace> {
     let today = scenario.today.and_then(|policy| scenario.policies[policy].config);
     for (number, config) in scenario.configs_in_use() {
-        trace.amend(|requests, sources| config.add_columns(number, requests, sources, today == Some(number)))?;
+        let (wrote_logs, known) = (today == Some(number), routings.remove(&number));
+        let used = trace.amend(|requests, sources| config.add_columns(number, requests, sources, wrote_logs, known))?;
+        routings.insert(number, used);
         if scenario.backend.is_none() {
             config.check_durations(&trace.requests)?;
         }

@@ -1,6 +1,6 @@
 //! Where a search looks.
 
-use super::oracle::{Oracle, Space};
+use super::oracle::{FEWEST_AT_ONCE, Oracle, Space};
 use super::region::{Region, combinations};
 use crate::error::Result;
 use crate::scenario::Setting;
@@ -52,7 +52,7 @@ fn tightens_upwards(oracle: &Oracle, choice: &Setting, axis: usize) -> bool {
         .is_some_and(|(high, low)| high < low)
 }
 
-/// The tightest passing choice along one axis, found by testing two points at a time between it and a failure.
+/// The tightest passing choice along one axis, found by testing some points at a time between it and a failure.
 fn slide(oracle: &mut Oracle, choice: Setting, axis: usize) -> Result<Setting> {
     let (start, range) = (choice.values[axis].unwrap_or(0), oracle.lattice.range(axis));
     let line: Vec<u32> = if tightens_upwards(oracle, &choice, axis) {
@@ -62,13 +62,17 @@ fn slide(oracle: &mut Oracle, choice: Setting, axis: usize) -> Result<Setting> {
     };
     let at = |place: usize| choice.with(axis, line[place]);
     let (mut passing, mut failing) = (0, line.len());
+    let points = oracle.space(&choice).tried_at_once;
+    let between = |passing: usize, failing: usize| {
+        Vec::from_iter((1..=points).map(|point| passing + ((failing - passing) * point / (points + 1)).max(1)))
+    };
     // The neighbour goes first, since a choice is often at the edge already.
-    let mut probes = vec![1];
+    let mut probes = [vec![1], if points > FEWEST_AT_ONCE { between(passing, failing) } else { Vec::new() }].concat();
     while failing - passing > 1 {
         oracle.test(&probes.iter().map(|&place| at(place)).collect::<Vec<_>>())?;
         passing = probes.iter().copied().rfind(|&place| oracle.passes(&at(place))).unwrap_or(passing);
         failing = probes.iter().copied().find(|&place| place > passing).unwrap_or(failing);
-        probes = [1, 2].map(|third| passing + ((failing - passing) * third / 3).max(1)).into();
+        probes = between(passing, failing);
     }
     Ok(Some(at(passing)).filter(|found| oracle.tightness(found) < oracle.tightness(&choice)).unwrap_or(choice))
 }

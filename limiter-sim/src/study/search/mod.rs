@@ -10,6 +10,7 @@ mod oracle;
 mod region;
 
 use super::results::{Recommendation, Results, Row};
+use super::traces::MOST_REQUESTS_KEPT_IN_A_SEARCH;
 use super::{Study, gather, longer, rows};
 use crate::data::ratio::{Ratio, approximate};
 use crate::error::{Error, Result};
@@ -37,17 +38,15 @@ pub(super) fn recommend(study: &mut Study) -> Result<Results> {
         unknowns.longer_trials(seeds.start..seeds.start + if is_small && unknowns.draws { LONGER_SEEDS } else { 1 });
     let fresh = unknowns.fresh_seeds(&seeds);
     let further = [unknowns.trials(fresh.clone()), longer].concat();
-    let trials = [unknowns.trials(seeds), further.clone()].concat();
+    let mut trials = unknowns.trials(seeds);
+    // Traces too large to keep would be made anew for each choice, so those choices meet them together, afterwards.
+    let requests = rows.iter().map(|row| row.runs[0][0].requests).max().unwrap_or(0) as usize;
+    if requests * unknowns.trials(fresh.clone()).len() <= MOST_REQUESTS_KEPT_IN_A_SEARCH {
+        trials.extend(&further);
+    }
     let mut search = Search { oracle: Oracle::new(study, lattice, &rows), trials, loosened_from: None };
-    let frontier = search.frontier()?;
+    let frontier = search.confirmed_frontier(&mut rows, &further)?;
     let Search { oracle, loosened_from, .. } = search;
-
-    let known: BTreeSet<_> = study.settings.iter().collect();
-    let refined = frontier.iter().flat_map(|choice| oracle.settings(choice)).filter(|setting| !known.contains(setting));
-    rows.extend(
-        rows::evaluate(study, &refined.collect::<Vec<_>>())?.into_iter().map(|row| Row { is_refined: true, ..row }),
-    );
-    rows::confirm(study, &mut rows, &further)?;
 
     let pick = frontier.first();
     let first_row = |choice: &Setting| rows.iter().position(|row| study.scenario.choice(&row.setting) == *choice);
@@ -69,12 +68,37 @@ pub(super) fn recommend(study: &mut Study) -> Result<Results> {
 
 struct Search<'a> {
     oracle: Oracle<'a>,
-    /// All that a pick must pass.
+    /// Those that each best choice so far is put through.
     trials: Vec<Trial>,
     loosened_from: Option<(Setting, Trial)>,
 }
 
 impl Search<'_> {
+    /// Adds the frontier's rows to those of the grid, and puts them all through the `further` trials.
+    fn confirmed_frontier(&mut self, rows: &mut Vec<Row>, further: &[Trial]) -> Result<Vec<Setting>> {
+        let (study, grid) = (self.oracle.study, rows.len());
+        loop {
+            let frontier = self.frontier()?;
+            let pick = frontier.first().map(|pick| self.oracle.settings_with_edge(pick)).unwrap_or_default();
+            let mut known: BTreeSet<_> = study.settings.iter().cloned().collect();
+            let listed = frontier.iter().flat_map(|choice| self.oracle.settings(choice));
+            let mut refined: Vec<_> = listed.filter(|setting| known.insert(setting.clone())).collect();
+            let shown = grid + refined.len();
+            let is_edge_untried = !further.iter().all(|trial| self.trials.contains(trial));
+            refined.extend(pick.iter().filter(|&setting| is_edge_untried && !known.contains(setting)).cloned());
+            rows.extend(rows::evaluate(study, &refined)?.into_iter().map(|row| Row { is_refined: true, ..row }));
+            rows::confirm(study, rows, further)?;
+            let verdicts = rows.iter().filter(|row| pick.contains(&row.setting)).flat_map(|row| &row.verdicts);
+            let failure = verdicts.flatten().find(|verdict| !verdict.met).map(|verdict| verdict.trial);
+            let Some(trial) = failure.filter(|trial| !self.trials.contains(trial)) else {
+                rows.truncate(shown);
+                return Ok(frontier);
+            };
+            rows.truncate(grid);
+            self.trials.push(trial);
+        }
+    }
+
     /// The pick, and then the other choices that only just pass with the same room.
     fn frontier(&mut self) -> Result<Vec<Setting>> {
         let Some(pick) = self.roomiest()? else { return Ok(Vec::new()) };

@@ -8,7 +8,7 @@ use crate::scenario::{Headroom, Setting, Verdict};
 use crate::study::conclusion::Rank;
 use crate::study::results::Row;
 use crate::study::{Study, Tightness, rows};
-use crate::traffic::{TIMES_AS_LONG, Trial};
+use crate::traffic::{Placement, TIMES_AS_LONG, Trial};
 use fixedbitset::FixedBitSet;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +16,11 @@ use std::collections::{BTreeMap, BTreeSet};
 /// timed, so that a search ends the same way on any machine.
 const WORK_OF_A_RUN: f64 = 500.0;
 const LANE_DISCOUNT: f64 = 16.0;
+
+/// How many points on a line are tried at once. In lanes, a long trace takes as many as fill a pass for the same work.
+pub(super) const FEWEST_AT_ONCE: usize = 2;
+const MOST_AT_ONCE: usize = lanes::LANES / 2 - 1;
+const LONG_TRACE: u64 = 200_000;
 
 /// The choices that differ only in their searched values.
 pub(super) struct Space {
@@ -27,6 +32,20 @@ pub(super) struct Space {
     conditions: BTreeSet<Setting>,
     /// The work of one choice in one trial.
     pub work: f64,
+    pub tried_at_once: usize,
+}
+
+impl Space {
+    fn new(base: Setting) -> Self {
+        Self { base, axes: BTreeMap::new(), conditions: BTreeSet::new(), work: 0.0, tried_at_once: MOST_AT_ONCE }
+    }
+
+    fn add_condition(&mut self, requests: u64, in_lanes: bool) {
+        self.work += WORK_OF_A_RUN + requests as f64 / if in_lanes { LANE_DISCOUNT } else { 1.0 };
+        if !in_lanes || requests < LONG_TRACE {
+            self.tried_at_once = FEWEST_AT_ONCE;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -53,25 +72,29 @@ pub(super) struct Oracle<'a> {
 impl<'a> Oracle<'a> {
     pub(super) fn new(study: &'a Study<'a>, lattice: Lattice, grid: &[Row]) -> Self {
         let (scenario, known) = (&study.scenario, BTreeMap::new());
-        let trials = vec![Trial::likely(scenario.seeds.start)];
+        let trials = vec![Trial { placement: hardest_reading(grid), ..Trial::likely(scenario.seeds.start) }];
         let mut oracle = Self { study, lattice, spaces: Vec::new(), headroom: 0.into(), work: 0.0, trials, known };
         let mut spaces = BTreeMap::new();
         for row in grid.iter().filter(|row| scenario.baseline != Some(row.setting.policy)) {
             let (condition, choice) = (oracle.zeroed(&row.setting), scenario.choice(&row.setting));
             let base = oracle.zeroed(&choice);
-            let blank = Space { base: base.clone(), axes: BTreeMap::new(), conditions: BTreeSet::new(), work: 0.0 };
-            let space = spaces.entry(base).or_insert(blank);
+            let space = spaces.entry(base.clone()).or_insert_with(|| Space::new(base));
             for (axis, value) in oracle.searched(&choice) {
                 space.axes.entry(axis).or_default().insert(value);
             }
             if space.conditions.insert(condition) {
                 let in_lanes = scenario.system(&row.setting).is_ok_and(|system| lanes::has_kernels(&system));
-                space.work +=
-                    WORK_OF_A_RUN + row.runs[0][0].requests as f64 / if in_lanes { LANE_DISCOUNT } else { 1.0 };
+                space.add_condition(row.runs[0][0].requests, in_lanes);
             }
             oracle.record(&row.setting, &row.verdicts);
         }
         oracle.spaces = spaces.into_values().collect();
+        for space in &mut oracle.spaces {
+            // Each value of such an axis needs a trace of its own.
+            if space.axes.keys().any(|&axis| scenario.axes[axis].shapes_trace) {
+                space.tried_at_once = FEWEST_AT_ONCE;
+            }
+        }
         oracle
     }
 
@@ -130,6 +153,10 @@ impl<'a> Oracle<'a> {
         let is_other =
             |edge: &Setting| edge != choice && (self.known.contains_key(edge) || self.tightness(edge).is_some());
         [choice.clone()].into_iter().chain(edges.into_iter().filter(is_other)).collect()
+    }
+
+    pub(super) fn settings_with_edge(&self, choice: &Setting) -> Vec<Setting> {
+        self.with_edge(choice).iter().flat_map(|choice| self.settings(choice)).collect()
     }
 
     fn record(&mut self, setting: &Setting, verdicts: &[Option<Verdict>]) {
@@ -233,7 +260,7 @@ impl<'a> Oracle<'a> {
 
     /// Of `trials`, one that a choice fails: the worst for the first requirement that it misses in any.
     pub(super) fn failing_trial(&self, choice: &Setting, trials: &[Trial]) -> Result<Option<Trial>> {
-        let settings: Vec<_> = self.with_edge(choice).iter().flat_map(|choice| self.settings(choice)).collect();
+        let settings = self.settings_with_edge(choice);
         let untried: Vec<_> = trials.iter().copied().filter(|trial| !self.trials.contains(trial)).collect();
         // Each group costs more than those before it, and is run only if they pass.
         let group_of = |trial: &Trial| (!trial.is_longer()).then(|| self.study.scenario.seeds.contains(&trial.seed));
@@ -261,4 +288,14 @@ impl<'a> Oracle<'a> {
     pub(super) fn simulated(&self) -> usize {
         self.known.len()
     }
+}
+
+/// The reading that the grid's failures are most often worst on.
+fn hardest_reading(grid: &[Row]) -> Placement {
+    let failures = || grid.iter().flat_map(|row| row.verdicts.iter().flatten()).filter(|verdict| !verdict.met);
+    let count = |&placement: &Placement| failures().filter(|verdict| verdict.trial.placement == placement).count();
+    [Placement::Regular, Placement::Clumped, Placement::Likely]
+        .into_iter()
+        .max_by_key(count)
+        .unwrap_or(Placement::Likely)
 }

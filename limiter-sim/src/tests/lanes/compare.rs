@@ -3,8 +3,9 @@
 use crate::Study;
 use crate::model::system::System;
 use crate::run::engine::{self, Meter};
-use crate::run::lanes;
 use crate::run::metric::Tally;
+use crate::run::observe::KeyWatch;
+use crate::run::{lanes, watch_refusals};
 use crate::tests::scenarios::{Text, with_study};
 use crate::tests::seeded;
 use fearless_simd::Level;
@@ -47,6 +48,13 @@ fn compare_study(study: &Study, scenario: &str, mut taken: Taken) -> Taken {
     let mut swept = crate::run::run_all(&trace, &systems, &|_| {}, &|| false);
     swept.iter_mut().flatten().for_each(|tally| tally.worst_case = None);
     assert_same(&swept, &plain, scenario);
+
+    let blank = KeyWatch::new(&trace);
+    for (system, watch) in systems.iter().zip(watch_refusals(&trace, &systems, &blank)).step_by(7) {
+        let [swept, plain] =
+            [watch, engine::run(&trace, system, blank.clone())].map(|it| it.report(None, str::to_owned));
+        assert_eq!(swept, plain, "{scenario}");
+    }
 
     let mut plain = &plain[..];
     for group in systems.chunk_by(|a, b| shape(a) == shape(b)).flat_map(|alike| alike.chunks(lanes::LANES)) {

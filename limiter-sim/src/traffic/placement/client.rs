@@ -1,98 +1,46 @@
 //! One key's requests, and the moves that keep each inside its own interval.
 
-use super::slots::{self, Slot};
-use crate::data::column::Labels;
+use super::pace::Pace;
+use super::slots::{Slot, pairs_apart};
 use crate::data::random::{Random, Seed};
-use limiter_core::Span;
 use std::ops::Range;
 
-/// A log's requests, grouped by key.
-pub(super) struct Clients<'a> {
-    times: &'a mut [u64],
-    keys: &'a Labels,
-    interval: u64,
-    seed: Seed,
-    /// The requests of each key in turn, in the order of their stamps.
-    requests: Vec<u32>,
-    /// Where each key's part of `requests` ends.
-    ends: Vec<u32>,
-}
-
-impl<'a> Clients<'a> {
-    pub(super) fn new(times: &'a mut [u64], keys: &'a Labels, interval: Span, seed: Seed) -> Self {
-        let mut next = vec![0; keys.names.len() + 1];
-        for request in 0..times.len() {
-            next[keys.id(request) as usize + 1] += 1;
-        }
-        for key in 1..next.len() {
-            next[key] += next[key - 1];
-        }
-        let mut requests = vec![0; times.len()];
-        for request in 0..times.len() {
-            let next = &mut next[keys.id(request) as usize];
-            requests[*next as usize] = request as u32;
-            *next += 1;
-        }
-        Self { times, keys, interval: interval.nanos(), seed, requests, ends: next }
-    }
-
-    /// Visits each key that has requests, with the slots that they fall in.
-    pub(super) fn for_each(&mut self, mut visit: impl FnMut(&mut Client, &mut [Slot])) {
-        let mut slots = Vec::new();
-        let mut start = 0;
-        for (name, &end) in self.keys.names.iter().zip(&self.ends) {
-            let requests = &self.requests[start..end as usize];
-            start = end as usize;
-            if requests.is_empty() {
-                continue;
-            }
-            let stamps = requests.iter().map(|&request| self.times[request as usize]);
-            let middle = slots::fill(&mut slots, stamps, self.interval);
-            let mut draws = self.seed.named(name);
-            let phase = draws.below(self.interval);
-            let mut client = Client { times: self.times, requests, interval: self.interval, middle, phase, draws };
-            visit(&mut client, &mut slots);
-        }
-    }
+/// What a key's stamps show of it as a whole.
+#[derive(Clone, Copy)]
+pub(super) struct Habits {
+    /// How far into its slot the middle of a typical request's interval is.
+    pub middle: u64,
+    /// The mean width of its bursts.
+    pub width: u64,
+    pub pace: Pace,
 }
 
 /// One key. Its requests are numbered from 0 in the order of their stamps, and a move overwrites the stamp.
 pub(super) struct Client<'a> {
     times: &'a mut [u64],
-    requests: &'a [u32],
     pub interval: u64,
-    /// How far into its slot the middle of a typical request's interval is.
-    middle: u64,
+    pub habits: Habits,
     /// Keeps regular clients out of step with each other.
     phase: u64,
     pub draws: Seed,
 }
 
-impl Client<'_> {
-    /// Whether an interval is far longer than a burst, as a minute is.
-    pub(super) fn has_long_intervals(&self) -> bool {
-        self.interval > 2 * Span::SECOND.nanos()
-    }
-
-    fn stamp(&self, request: usize) -> u64 {
-        self.times[self.requests[request] as usize]
+impl<'a> Client<'a> {
+    pub(super) fn new(stamps: &'a mut [u64], interval: u64, habits: Habits, mut draws: Seed) -> Self {
+        let phase = draws.below(interval);
+        Self { times: stamps, interval, habits, phase, draws }
     }
 
     /// When the interval of a slot's typical request starts.
     pub(super) fn start_of(&self, slot: &Slot) -> u64 {
-        (slot.number * self.interval + self.middle).saturating_sub(self.interval / 2)
+        (slot.number * self.interval + self.habits.middle).saturating_sub(self.interval / 2)
     }
 
     /// The moments that are nearest to the intervals of all of `requests`. It is empty where two intervals only touch.
     pub(super) fn overlap(&self, requests: Range<usize>) -> Range<u64> {
-        let outliers = self.pairs_apart(requests.clone(), self.interval + 1);
-        self.stamp(requests.end - 1 - outliers)..self.stamp(requests.start + outliers) + self.interval
-    }
-
-    /// How many pairs of `requests`, taken from both ends inwards, have stamps at least `gap` apart.
-    pub(super) fn pairs_apart(&self, requests: Range<usize>, gap: u64) -> usize {
-        let pairs = requests.clone().zip(requests.rev());
-        pairs.take_while(|&(early, late)| self.stamp(early) + gap <= self.stamp(late)).count()
+        let stamps = &self.times[requests];
+        let outliers = pairs_apart(stamps, self.interval + 1);
+        stamps[stamps.len() - 1 - outliers]..stamps[outliers] + self.interval
     }
 
     /// A random start for something `width` long, inside `room` or else around it.
@@ -105,8 +53,7 @@ impl Client<'_> {
     pub(super) fn move_into(&mut self, request: usize, window: Range<u64>) {
         let start = self.nearest(request, window.start);
         let end = self.nearest(request, window.end);
-        let moment = start + self.draws.below(end - start);
-        self.times[self.requests[request] as usize] = moment;
+        self.times[request] = start + self.draws.below(end - start);
     }
 
     pub(super) fn move_anywhere(&mut self, request: usize) {
@@ -114,7 +61,7 @@ impl Client<'_> {
     }
 
     pub(super) fn move_to(&mut self, request: usize, moment: u64) {
-        self.times[self.requests[request] as usize] = self.nearest(request, moment);
+        self.times[request] = self.nearest(request, moment);
     }
 
     pub(super) fn space_evenly(&mut self, slot: &Slot) {
@@ -126,7 +73,7 @@ impl Client<'_> {
     }
 
     fn nearest(&self, request: usize, moment: u64) -> u64 {
-        let stamp = self.stamp(request);
+        let stamp = self.times[request];
         moment.clamp(stamp, stamp + self.interval - 1)
     }
 }

@@ -1,5 +1,6 @@
 //! A key's count of requests in each interval, and how much of it is a burst.
 
+use limiter_core::Span;
 use std::ops::Range;
 
 /// How many intervals on each side show a key's steady rate.
@@ -56,21 +57,29 @@ pub(super) fn requests_of(slots: &[Slot]) -> Range<usize> {
     slots[0].first..slots[slots.len() - 1].requests().end
 }
 
-/// Replaces `slots` by those of sorted `stamps`, of which there are some.
+/// How many pairs of sorted `stamps`, taken from both ends inwards, are at least `gap` apart.
+pub(super) fn pairs_apart(stamps: &[u64], gap: u64) -> usize {
+    stamps.iter().zip(stamps.iter().rev()).take_while(|&(early, late)| early + gap <= *late).count()
+}
+
+/// Whether an interval is far longer than a burst, as a minute is.
+pub(super) fn is_long(interval: u64) -> bool {
+    interval > 2 * Span::SECOND.nanos()
+}
+
+/// Adds the slots of a key's sorted `stamps`, of which there are some.
 /// Returns how far into its slot the middle of a request's interval is, on average.
-pub(super) fn fill(slots: &mut Vec<Slot>, stamps: impl ExactSizeIterator<Item = u64>, interval: u64) -> u64 {
-    slots.clear();
-    let requests = stamps.len() as u128;
-    let mut offsets = 0;
-    for (request, stamp) in stamps.enumerate() {
-        let middle = stamp + interval / 2;
-        match slots.last_mut() {
-            Some(slot) if middle < (slot.number + 1) * interval => slot.count += 1,
-            _ => slots.push(Slot { number: middle / interval, first: request, count: 1, excess: 0 }),
-        }
-        offsets += u128::from(middle - slots[slots.len() - 1].number * interval);
+pub(super) fn append(slots: &mut Vec<Slot>, stamps: &[u64], interval: u64) -> u64 {
+    let (mut first, mut offsets) = (0, 0);
+    while let Some(stamp) = stamps.get(first) {
+        let number = (stamp + interval / 2) / interval;
+        let offset_of = |stamp: &u64| stamp + interval / 2 - number * interval;
+        let own = stamps[first..].iter().map(offset_of).take_while(|&offset| offset < interval);
+        let count = own.inspect(|&offset| offsets += u128::from(offset)).count();
+        slots.push(Slot { number, first, count, excess: 0 });
+        first += count;
     }
-    (offsets / requests) as u64
+    (offsets / stamps.len() as u128) as u64
 }
 
 /// Sets the `excess` of slots that hold, alone or with a neighbour, more than the steady rate explains.

@@ -1,22 +1,33 @@
-use super::Placement::{Clumped, Even, Likely, Regular};
+use super::Placement::{Clumped, Likely, Regular};
 use super::*;
 use crate::data::column::Numbers;
 
 const SECOND: u64 = Span::SECOND.nanos();
-const ALL: [Placement; 4] = [Likely, Even, Regular, Clumped];
+/// `None` is for the random moments of a `spread`.
+const ALL: [Option<Placement>; 4] = [None, Some(Likely), Some(Regular), Some(Clumped)];
 
 /// Places sorted stamps, each with its key.
-fn placed(log: &[(u64, String)], interval: u64, placement: Placement) -> Vec<u64> {
+fn placed(log: &[(u64, String)], interval: u64, placement: impl Into<Option<Placement>>) -> Vec<u64> {
     let mut names = Labels::constant("a key with no requests", 0).names;
     let mut ids = Numbers::default();
     ids.extend(log.iter().map(|(_, key)| u64::from(names.intern(key))));
-    let mut times: Vec<_> = log.iter().map(|&(stamp, _)| stamp).collect();
-    place(&mut times, &Labels { ids, names }, Span::from_nanos(interval), placement, Seed::new(1));
+    let (stamps, keys) = (Vec::from_iter(log.iter().map(|&(stamp, _)| stamp)), Labels { ids, names });
+    let (mut times, interval) = (stamps.clone(), Span::from_nanos(interval));
+    let Some(placement) = placement.into() else {
+        scatter(&mut times, &keys, interval, Seed::new(1));
+        return times;
+    };
+    Clients::new(&stamps, &keys, interval, false).place(&mut times, &keys, placement, Seed::new(1));
+    // What is kept of another reading and seed makes no difference.
+    let (reused, mut again) = (Clients::new(&stamps, &keys, interval, true), stamps.clone());
+    reused.place(&mut stamps.clone(), &keys, Clumped, Seed::new(2));
+    reused.place(&mut again, &keys, placement, Seed::new(1));
+    assert_eq!(again, times);
     times
 }
 
 /// The sorted arrivals of one key that sent `counts` in successive intervals.
-fn arrivals(counts: &[usize], interval: u64, placement: Placement) -> Vec<u64> {
+fn arrivals(counts: &[usize], interval: u64, placement: impl Into<Option<Placement>>) -> Vec<u64> {
     let log = (0..).zip(counts).flat_map(|(number, &count)| vec![(number * interval, "key".to_owned()); count]);
     let mut times = placed(&log.collect::<Vec<_>>(), interval, placement);
     times.sort_unstable();
@@ -43,7 +54,7 @@ fn random_log(random: &mut impl Random, interval: u64) -> Vec<(u64, String)> {
     log
 }
 
-fn for_random_logs(check: impl Fn(&[(u64, String)], u64, Placement)) {
+fn for_random_logs(check: impl Fn(&[(u64, String)], u64, Option<Placement>)) {
     let mut random = Seed::new(7).stream();
     for interval in [1, 3, SECOND, 60 * SECOND, 86_400 * SECOND] {
         for _ in 0..40 {
@@ -75,6 +86,17 @@ fn the_order_of_lines_and_the_numbers_of_keys_change_nothing() {
         });
         assert_eq!(first, second, "{placement:?}");
     });
+}
+
+#[test]
+fn a_key_is_placed_alike_among_many_batches_of_others() {
+    let log: Vec<_> = (0..600_000).map(|line| (line / 500 * SECOND, (line * 7 % 3001).to_string())).collect();
+    let among_all = placed(&log, SECOND, Clumped);
+    for key in ["0", "1500", "3000"] {
+        let (own, times): (Vec<_>, Vec<u64>) =
+            log.iter().cloned().zip(&among_all).filter(|((_, name), _)| name == key).unzip();
+        assert_eq!(placed(&own, SECOND, Clumped), times);
+    }
 }
 
 #[test]
@@ -114,7 +136,7 @@ fn poisson_traffic_gains_no_bursts() {
     for rate in [0.5, 2.0, 20.0] {
         let mut counts = vec![0; 4000];
         (0..(rate * 4000.0) as usize).for_each(|_| counts[random.below(4000) as usize] += 1);
-        let [likely, even] = [Likely, Even].map(|placement| {
+        let [likely, even] = [Some(Likely), None].map(|placement| {
             let times = arrivals(&counts, SECOND, placement);
             times.windows(2).filter(|pair| pair[1] - pair[0] < SECOND / 20).count() as f64
         });

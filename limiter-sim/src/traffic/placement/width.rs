@@ -1,7 +1,6 @@
 //! How long bursts last. Stamps do not say, but the longer bursts are, the more the clock's boundaries cut off them.
 
-use super::client::Client;
-use super::slots::{Slot, excess_of, peak_of, requests_of, runs};
+use super::slots::{Slot, excess_of, is_long, pairs_apart, peak_of, requests_of, runs};
 
 /// Nanoseconds that a burst lasts where the log cannot tell: about a page load.
 pub(super) const USUAL_WIDTH: u64 = 300_000_000;
@@ -21,18 +20,17 @@ pub(super) struct Widths {
 
 impl Widths {
     /// Adds a key's bursts.
-    pub(super) fn with(mut self, client: &Client, slots: &[Slot]) -> Self {
-        if client.has_long_intervals() {
+    pub(super) fn with(mut self, stamps: &[u64], slots: &[Slot], interval: u64) -> Self {
+        if is_long(interval) {
             return self;
         }
-        let interval = u128::from(client.interval);
         for burst in runs(slots).filter(|run| run[0].has_burst()) {
             let excess = excess_of(burst);
             // Requests whose intervals overlap were not cut off, though their slots differ.
-            let cut_off = client.pairs_apart(requests_of(burst), client.interval).min(excess - peak_of(burst));
+            let cut_off = pairs_apart(&stamps[requests_of(burst)], interval).min(excess - peak_of(burst));
             self.bursts += 1;
-            self.by_requests += 4 * interval * cut_off as u128 / excess as u128;
-            self.by_boundaries += interval * (burst.len() as u128 - 1);
+            self.by_requests += 4 * u128::from(interval) * cut_off as u128 / excess as u128;
+            self.by_boundaries += u128::from(interval) * (burst.len() as u128 - 1);
         }
         self
     }

@@ -1,30 +1,27 @@
 //! One request for each record of a log.
 
 mod bursts;
+mod chosen;
 pub(super) mod lookup;
 mod scale;
 mod split;
 mod strays;
 
+pub(super) use chosen::{Choice, Chosen};
 pub(crate) use split::Split;
 
-use super::logs::Read;
 use super::merge::Sent;
-use super::placement::place;
+use super::placement::scatter;
 use super::{Placement, Source, SourceFacts};
-use crate::data::column::Labels;
 use crate::data::ratio::{Ratio, approximate};
-use crate::data::requests::{FILE_FIELD, Requests};
+use crate::data::requests::Requests;
 use crate::error::Result;
 use crate::model::selector::Selection;
 use limiter_core::{Span, Time};
-use limiter_logs::{Log, LogRequest, LogSummary};
+use limiter_logs::{LogRequest, LogSummary};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
-
-/// The name of the one key of a log that has none.
-const ONLY_KEY: &str = "all";
 
 #[derive(Clone)]
 pub(crate) struct Replay {
@@ -50,144 +47,103 @@ impl Replay {
     pub(super) fn coarse_interval(&self, log: &LogSummary) -> Option<Span> {
         (self.spread.is_none() && log.dated && log.resolution >= Span::SECOND).then_some(log.resolution)
     }
+
+    /// How much later than its time a record may have arrived.
+    fn uncertainty(&self, log: &LogSummary) -> Span {
+        self.spread.or(self.coarse_interval(log)).unwrap_or_default()
+    }
 }
 
-/// The records that a source keeps of its log, in order, at the log's own times.
+/// A source's records, as a run plays them.
 pub(super) struct Records<'a> {
     source: &'a Source,
     replay: &'a Replay,
-    requests: Requests,
-    summary: Arc<LogSummary>,
-    has_statuses: bool,
-    top_keys: Vec<String>,
-    unlisted: u64,
-    /// The start of the run, and the same moment in the log's own time.
-    origin: Time,
-    zero: Time,
+    chosen: Arc<Chosen>,
     /// How many lie far from the rest.
     strays: usize,
+    clock: Clock<'a>,
     /// From the first to the last of the rest, in the run's time.
     pub span: Range<Time>,
 }
 
+/// Turns a log's times into the run's.
+#[derive(Clone, Copy)]
+struct Clock<'a> {
+    source: &'a Source,
+    /// The start of the run, and the same moment in the log's own time.
+    origin: Time,
+    zero: Time,
+    speed: Ratio,
+}
+
+impl Clock<'_> {
+    fn played(&self, nanos: u64) -> Result<u64> {
+        let offset = u128::from(Time::from_nanos(nanos).since(self.zero).nanos());
+        self.source.check_time(u128::from(self.origin.nanos()) + offset * self.speed.denom() / self.speed.numer())
+    }
+
+    fn play(&self, times: &mut [u64]) -> Result<()> {
+        if self.zero == self.origin && self.speed == Ratio::from(1) {
+            return Ok(());
+        }
+        times.iter_mut().try_for_each(|time| self.played(*time).map(|played| *time = played))
+    }
+}
+
 impl<'a> Records<'a> {
-    pub(super) fn new(
-        source: &'a Source,
-        replay: &'a Replay,
-        read: Read,
-        origin: Time,
-        kept: &[String],
-    ) -> Result<Self> {
-        let (summary, has_statuses) = (Arc::new(read.log.summary.clone()), read.log.refused.is_some());
-        let mut requests = requests_of(read.log, read.fields, &source.name, kept.iter().any(|name| name == FILE_FIELD));
-        // A log with no dates counts from the start of the run.
-        let zero = if summary.dated { origin } else { Time::ZERO };
-        let top_keys = select(&mut requests, source, &replay.selection, zero);
-        if let Some(split) = &replay.split {
-            requests.sources = split.sources(&requests, &source.name)?;
+    pub(super) fn new(source: &'a Source, replay: &'a Replay, chosen: Arc<Chosen>, origin: Time) -> Result<Self> {
+        let clock = Clock { source, origin, zero: chosen.zero, speed: replay.speed };
+        let bulk = &chosen.requests.times[strays::bulk(&chosen.requests.times)];
+        let mut span = origin..origin;
+        if let Some((&first, &last)) = bulk.first().zip(bulk.last()) {
+            let latest = last + replay.uncertainty(&chosen.summary).nanos().saturating_sub(1);
+            span = Time::from_nanos(clock.played(first)?)..Time::from_nanos(clock.played(latest)? + 1);
         }
-        requests.fields.retain(|(name, _)| kept.contains(name));
-        requests.sort();
-        let (unlisted, span) = (read.unlisted, origin..origin);
-        let bulk = strays::bulk(&requests.times);
-        let strays = requests.len() - bulk.len();
-        let ends = requests.times[bulk.clone()].first().copied().zip(requests.times[bulk].last().copied());
-        let mut records =
-            Self { source, replay, requests, summary, has_statuses, top_keys, unlisted, origin, zero, strays, span };
-        if let Some((first, last)) = ends {
-            let latest = last + records.uncertainty().nanos().saturating_sub(1);
-            records.span = Time::from_nanos(records.played(first)?)..Time::from_nanos(records.played(latest)? + 1);
-        }
-        Ok(records)
+        Ok(Self { source, replay, strays: chosen.requests.len() - bulk.len(), chosen, clock, span })
     }
 
     pub(super) fn expected(&self) -> f64 {
-        self.requests.len() as f64 * approximate(self.replay.scale)
+        self.chosen.requests.len() as f64 * approximate(self.replay.scale)
     }
 
     pub(super) fn part_names(&self) -> impl Iterator<Item = &str> {
-        self.requests.sources.names.iter()
+        self.chosen.requests.sources.names.iter()
     }
 
-    /// How much later than its time a record may have arrived.
-    fn uncertainty(&self) -> Span {
-        self.replay.spread.or(self.replay.coarse_interval(&self.summary)).unwrap_or_default()
-    }
-
-    /// A time of the log's as the run has it.
-    fn played(&self, nanos: u64) -> Result<u64> {
-        let (offset, speed) = (u128::from(Time::from_nanos(nanos).since(self.zero).nanos()), self.replay.speed);
-        self.source.check_time(u128::from(self.origin.nanos()) + offset * speed.denom() / speed.numer())
-    }
-
-    pub(super) fn play(mut self, facts: SourceFacts, placement: Placement, laps: u64, lap: Span) -> Result<Sent> {
-        let (replay, mut requests) = (self.replay, std::mem::take(&mut self.requests));
-        let (coarse_interval, uncertainty) = (replay.coarse_interval(&self.summary), self.uncertainty());
-        if !uncertainty.is_zero() {
-            let placement = if coarse_interval.is_some() { placement } else { Placement::Even };
-            place(&mut requests.times, &requests.keys, uncertainty, placement, facts.seed);
+    pub(super) fn play(self, facts: SourceFacts, placement: Placement, laps: u64, lap: Span) -> Result<Sent> {
+        let Self { replay, chosen, .. } = self;
+        let (uncertainty, has_keys) = (replay.uncertainty(&chosen.summary), chosen.summary.key_field.is_some());
+        let whole = SourceFacts {
+            log: Some(chosen.summary.clone()),
+            is_replayed: true,
+            has_statuses: chosen.has_statuses,
+            coarse_interval: replay.coarse_interval(&chosen.summary),
+            top_keys: chosen.top_keys.clone(),
+            unlisted: chosen.unlisted,
+            strays: self.strays as u64,
+            ..facts
+        };
+        let mut requests = match whole.coarse_interval {
+            Some(_) => chosen.into_placed(placement, whole.seed),
+            None => chosen.into_requests(),
+        };
+        if let Some(spread) = replay.spread.filter(|spread| !spread.is_zero()) {
+            scatter(&mut requests.times, &requests.keys, spread, whole.seed);
         }
-        if self.zero != self.origin || replay.speed != Ratio::from(1) {
-            requests.times.iter_mut().try_for_each(|time| self.played(*time).map(|played| *time = played))?;
-        }
-        let (length, has_keys) = (self.span.end.since(self.span.start), self.summary.key_field.is_some());
-        let mut requests = repeated(scale::scaled(requests, replay.scale, length, has_keys, facts.seed), laps, lap);
+        self.clock.play(&mut requests.times)?;
+        let length = self.span.end.since(self.span.start);
+        let mut requests = repeated(scale::scaled(requests, replay.scale, length, has_keys, whole.seed), laps, lap);
         requests.sort();
         requests.times.last().map(|&last| self.source.check_time(last.into())).transpose()?;
         if let Some(gap) = replay.burst_gap {
             bursts::find(&mut requests, gap);
         }
-        let whole = SourceFacts {
-            log: Some(self.summary),
-            is_replayed: true,
-            has_statuses: self.has_statuses,
-            coarse_interval,
-            top_keys: self.top_keys,
-            unlisted: self.unlisted,
-            strays: self.strays as u64,
-            ..facts
-        };
         let later_laps = Span::from_nanos(lap.nanos().saturating_mul(laps - 1));
         let end = self.span.end + later_laps + scale::longest_shift(length);
         let bulk = [self.span.start, end].map(|end| requests.times.partition_point(|&time| time < end.nanos()));
         let parts = facts_of_parts(&requests, bulk[0]..bulk[1], &whole, uncertainty);
         Ok((requests, parts))
     }
-}
-
-fn requests_of(log: Log, names: Vec<String>, source: &str, names_files: bool) -> Requests {
-    let Log { times, keys, costs, fields, refused, records_by_file, summary } = log;
-    let keys = if summary.key_field.is_some() { keys } else { Labels::constant(ONLY_KEY, times.len()) };
-    let mut fields: Vec<_> = names.into_iter().zip(fields).collect();
-    if names_files {
-        let mut files = Labels::default();
-        for (file, &records) in summary.files.iter().zip(&records_by_file) {
-            let id = files.names.intern(&file.to_string_lossy());
-            files.ids.extend(std::iter::repeat_n(id.into(), records));
-        }
-        fields.push((FILE_FIELD.into(), files));
-    }
-    let (sources, logged_refusals) = (Labels::constant(source, times.len()), refused.unwrap_or_default());
-    let mut requests = Requests { times, sources, keys, costs, fields, logged_refusals, ..Requests::default() };
-    if summary.is_newest_first {
-        // So are the records of one instant.
-        requests.select(&(0..requests.len() as u32).rev().collect::<Vec<_>>());
-    }
-    requests
-}
-
-/// Keeps the records that `start`, `end`, `only` and `except` pick, and names the keys that a `top` kept.
-fn select(requests: &mut Requests, source: &Source, selection: &Selection, zero: Time) -> Vec<String> {
-    if source.start.or(source.end).is_some() {
-        let wanted = source.start.unwrap_or_default()..source.end.unwrap_or(Span::from_nanos(u64::MAX));
-        requests.retain(|requests, record| wanted.contains(&requests.time(record).since(zero)));
-    }
-    if selection.is_everything() {
-        return Vec::new();
-    }
-    let selected = selection.select(requests);
-    requests.retain(|_, record| selected.requests[record]);
-    selected.top_keys.iter().map(|&key| requests.keys.names.get(key).into()).collect()
 }
 
 fn repeated(once: Requests, laps: u64, lap: Span) -> Requests {

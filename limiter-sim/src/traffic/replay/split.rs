@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::selector::Selection;
 use std::collections::BTreeSet;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Split {
     /// A source for each value of a field. The `known` ones are sources even if they send nothing.
     Field { name: String, known: Vec<String> },

@@ -8,7 +8,7 @@ mod windows;
 pub(crate) use laps::Laps;
 pub(crate) use usage::Usage;
 pub(crate) use view::{Offered, View};
-pub(crate) use windows::Windows;
+pub(crate) use windows::{Tails, Windows};
 
 use super::{Placement, SourceFacts, Traffic};
 use crate::data::column::{Labels, Numbers};

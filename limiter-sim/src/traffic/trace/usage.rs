@@ -83,7 +83,12 @@ impl<'a> Usage<'a> {
 
     /// Whether every request uses one and the same allowance.
     pub(crate) fn is_single(&self) -> bool {
-        self.selected.is_none() && self.labels.is_none() && self.lacking.is_none()
+        self.covers_all() && self.labels.is_none()
+    }
+
+    /// Whether every request is sure to use some allowance.
+    pub(crate) fn covers_all(&self) -> bool {
+        self.selected.is_none() && self.lacking.is_none()
     }
 
     #[inline(always)]
@@ -95,7 +100,7 @@ impl<'a> Usage<'a> {
     #[inline(always)]
     pub(crate) fn owner(&self, request: usize) -> Option<u32> {
         let owner = self.labels.map_or(0, |labels| labels.id(request));
-        (self.is_selected(request) && self.lacking != Some(owner)).then_some(owner)
+        (self.is_selected(request) & (self.lacking != Some(owner))).then_some(owner)
     }
 
     #[inline(always)]
@@ -110,7 +115,7 @@ impl<'a> Usage<'a> {
     /// Every request's owner, if every request has one and they are stored as plain numbers.
     pub(crate) fn plain_owners(&self) -> Option<&'a [u32]> {
         match &self.labels?.ids {
-            Numbers::Narrow(owners) if self.selected.is_none() && self.lacking.is_none() => Some(owners),
+            Numbers::Narrow(owners) if self.covers_all() => Some(owners),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! The counted requests of one source, or of all.
 
 use super::{Trace, Windows};
-use fixedbitset::FixedBitSet;
+use crate::data::column::Numbers;
 use limiter_core::{Span, Time};
 use std::sync::OnceLock;
 
@@ -47,14 +47,16 @@ pub(super) fn all(trace: &Trace) -> Vec<View> {
 
 fn in_all(trace: &Trace) -> Offered {
     let (requests, counted) = (&trace.requests, || trace.first_counted..trace.requests.len());
-    let distinct = |of: &dyn Fn(usize) -> usize| counted().map(of).collect::<FixedBitSet>().count_ones(..) as u64;
-    let mut keys = FixedBitSet::with_capacity(requests.keys.names.len());
-    counted().for_each(|request| keys.insert(requests.keys.id(request) as usize));
+    let distinct = |ids: &Numbers, all: usize| {
+        let mut is_seen = vec![false; all];
+        counted().for_each(|request| is_seen[ids.get(request) as usize] = true);
+        is_seen.into_iter().map(u64::from).sum()
+    };
     Offered {
         requests: counted().len() as u64,
-        cost: counted().map(|request| u128::from(requests.costs.get(request))).sum(),
-        keys: keys.count_ones(..) as u64,
-        bursts: if requests.bursts.is_some() { distinct(&|r| requests.burst(r)) } else { counted().len() as u64 },
+        cost: requests.costs.sum(counted()),
+        keys: distinct(&requests.keys.ids, requests.keys.names.len()),
+        bursts: requests.bursts.as_ref().map_or(counted().len() as u64, |ids| distinct(ids, requests.burst_count())),
         logged_rejected: Some(
             requests.logged_refusals.ones().filter(|request| counted().contains(request)).count() as u64
         ),

@@ -170,8 +170,4 @@ impl Kernel for Queued {
     fn memory(&self) -> Memory {
         self.bucket.memory()
     }
-
-    fn holds(&self) -> bool {
-        true
-    }
 }

@@ -36,11 +36,6 @@ pub(super) trait Kernel: 'static {
 
     fn memory(&self) -> Memory;
 
-    /// Whether it can hold a request.
-    fn holds(&self) -> bool {
-        false
-    }
-
     /// Adds the holds of the request that the last step has `charged` to some lanes.
     #[inline(always)]
     fn list_holds<S: Simd>(

@@ -107,10 +107,6 @@ impl<C: Count> Kernel for Zone<C> {
         self.memory
     }
 
-    fn holds(&self) -> bool {
-        self.holds
-    }
-
     #[inline(always)]
     fn list_holds<S: Simd>(
         &self,

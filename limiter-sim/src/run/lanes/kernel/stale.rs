@@ -60,10 +60,6 @@ impl Kernel for Watched {
         self.zone.memory()
     }
 
-    fn holds(&self) -> bool {
-        self.zone.holds()
-    }
-
     #[inline(always)]
     fn list_holds<S: Simd>(
         &self,

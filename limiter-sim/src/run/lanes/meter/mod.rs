@@ -6,7 +6,7 @@ mod view;
 mod waits;
 
 use super::blocks::Blocks;
-use super::decisions::Decisions;
+use super::decisions::{Decisions, Hold};
 use super::layout::Layout;
 use super::part::{Vector, verdict};
 use super::vector::Lanes;
@@ -15,9 +15,9 @@ use super::{BLOCK, Settings, Verdict};
 use crate::run::metric::Tally;
 use crate::traffic::trace::Trace;
 use fearless_simd::{Level, Simd, dispatch};
-use limiter_core::Span;
 use limiter_core::arithmetic::Word;
 use view::{Block, ViewMeter};
+use waits::Waits;
 
 pub(super) struct Meter<'a> {
     level: Level,
@@ -40,7 +40,9 @@ impl<'a> Meter<'a> {
                 small.push((zone, each, Lanes::of(&largest, |&largest| largest.min(zone.largest_cost()))?));
             }
         }
-        let views = trace.views.iter().map(|view| ViewMeter::new(level, trace, view, settings.len(), holds));
+        let longest_hold =
+            settings.iter().flatten().map(|limiter| limiter.model.longest_hold()).max().filter(|_| holds);
+        let views = trace.views.iter().map(|view| ViewMeter::new(level, trace, view, settings.len(), longest_hold));
         let (views, offsets) = (views.collect::<Option<_>>()?, vec![Vec::new(); trace.views.len() - 1]);
         Some(Self { level, trace, costs: Blocks::new(&trace.requests.costs), small, holds, views, offsets })
     }
@@ -55,7 +57,9 @@ impl<'a> Meter<'a> {
             self.add_releases(decisions, verdicts);
         }
         let costs = self.costs.read(requests.clone());
-        let block = Block { first: requests.start, verdicts, passes: &decisions.passes, too_large: too_large.as_ref() };
+        let end = self.trace.requests.time(requests.end - 1);
+        let block =
+            Block { first: requests.start, end, verdicts, passes: &decisions.passes, too_large: too_large.as_ref() };
         self.views[0].add(&block, counted.clone(), &verdicts[counted.clone()], &costs[counted.clone()]);
         if self.offsets.is_empty() {
             return;
@@ -100,24 +104,32 @@ impl<'a> Meter<'a> {
         for hold in &decisions.holds {
             unheld[hold.offset] &= !hold.lanes;
         }
-        let at_once = (0..decisions.block.len()).map(|offset| (offset, unheld[offset], Span::ZERO));
-        let held = decisions.holds.iter().map(|hold| (hold.offset, hold.lanes, hold.span));
-        let requests = &self.trace.requests;
-        let now = requests.time(decisions.block.start);
+        let (trace, first) = (self.trace, decisions.block.start);
+        let at_once = decisions.block.clone().zip(unheld).filter(|&(_, lanes)| lanes != 0);
+        for (request, lanes) in at_once {
+            let (sent, cost) = (trace.requests.time(request), trace.requests.costs.get(request));
+            self.for_waits_of(request, |waits| waits.add_unheld(sent, cost, lanes));
+        }
         dispatch!(self.level, simd => {
-            for (offset, lanes, hold) in at_once.chain(held) {
-                let request = decisions.block.start + offset;
-                if lanes == 0 || request < self.trace.first_counted {
-                    continue;
-                }
-                let own = (self.views.len() > 1).then(|| 1 + requests.source(request));
-                for view in [0].into_iter().chain(own) {
-                    if let Some(waits) = &mut self.views[view].waits {
-                        waits.add(simd, now, requests.time(request), requests.costs.get(request), lanes, hold);
-                    }
-                }
+            for &Hold { offset, lanes, span } in decisions.holds.iter().filter(|hold| hold.lanes != 0) {
+                let (sent, cost) = (trace.requests.time(first + offset), trace.requests.costs.get(first + offset));
+                self.for_waits_of(first + offset, #[inline(always)] |waits| waits.add_held(simd, sent, cost, lanes, span));
             }
         });
+    }
+
+    /// Visits those of each view that counts a request.
+    #[inline(always)]
+    fn for_waits_of(&mut self, request: usize, mut visit: impl FnMut(&mut Waits)) {
+        if request < self.trace.first_counted {
+            return;
+        }
+        let own = (self.views.len() > 1).then(|| 1 + self.trace.requests.source(request));
+        for view in [0].into_iter().chain(own) {
+            if let Some(waits) = &mut self.views[view].waits {
+                visit(waits);
+            }
+        }
     }
 
     /// For each of the first `lanes`, a tally for each view.

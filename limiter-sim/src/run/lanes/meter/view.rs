@@ -8,11 +8,13 @@ use crate::run::lanes::{ALL, BLOCK, LANES, Verdict};
 use crate::run::metric::Tally;
 use crate::traffic::trace::{Offered, Trace, View};
 use fearless_simd::Level;
-use limiter_core::Costs;
+use limiter_core::{Costs, Span, Time};
 
 /// What there is to know of a block's refusals, by offset.
 pub(super) struct Block<'b> {
     pub first: usize,
+    /// When its last request is sent.
+    pub end: Time,
     pub verdicts: &'b [Verdict; BLOCK],
     pub passes: &'b [[Verdict; BLOCK]],
     pub too_large: Option<&'b [Verdict; BLOCK]>,
@@ -21,7 +23,9 @@ pub(super) struct Block<'b> {
 pub(super) struct ViewMeter<'a> {
     level: Level,
     offered: Offered,
-    load: Box<dyn AnyLoad + 'a>,
+    load: Box<dyn AnyLoad>,
+    /// Those of the requests that are yet to come.
+    tails: &'a [u32],
     /// If each request costs 1, the load tells how many were refused, and the last limiter's need not be counted.
     refused_by: Vec<Lanes<u32>>,
     omits_last: bool,
@@ -34,20 +38,32 @@ pub(super) struct ViewMeter<'a> {
 }
 
 impl<'a> ViewMeter<'a> {
-    pub(super) fn new(level: Level, trace: &'a Trace, view: &'a View, limiters: usize, holds: bool) -> Option<Self> {
+    /// `hold` is the longest that there can be, if there can be any.
+    pub(super) fn new(
+        level: Level,
+        trace: &'a Trace,
+        view: &'a View,
+        limiters: usize,
+        hold: Option<Span>,
+    ) -> Option<Self> {
         let (requests, offered) = (&trace.requests, view.offered);
         let omits_last = trace.leeway.costs == Costs::One && limiters > 0;
+        let windows = trace.windows(view);
+        // What is released in one window was sent in this many.
+        let spanned = 1 + hold.unwrap_or_default().nanos().div_ceil(trace.peak_window.nanos());
+        let most_requests = spanned.saturating_mul(windows.most_requests as u64).min(offered.requests);
         Some(Self {
             level,
             offered,
-            load: narrowest(trace.windows(view), trace.largest_cost)?,
+            load: narrowest(most_requests, trace.largest_cost)?,
+            tails: &windows.tails,
             refused_by: vec![Lanes::splat(0); limiters - usize::from(omits_last)],
             omits_last,
             too_large: Lanes::splat(0),
             keys: (offered.keys > 1)
                 .then(|| Refusals::new(&requests.keys.ids, offered.keys, requests.keys.names.len())),
             bursts: requests.bursts.as_ref().map(|ids| Refusals::new(ids, offered.bursts, requests.burst_count())),
-            waits: if holds { Some(Box::new(Waits::new(level, trace.peak_window, offered.cost)?)) } else { None },
+            waits: hold.map(|_| Box::new(Waits::new(level, trace.peak_window))),
         })
     }
 
@@ -59,7 +75,14 @@ impl<'a> ViewMeter<'a> {
         verdicts: &[Verdict],
         costs: &[u64],
     ) {
-        self.load.add(self.level, verdicts, costs);
+        match &mut self.waits {
+            Some(waits) => waits.catch_up(block.end, &mut *self.load),
+            None => {
+                let tails;
+                (tails, self.tails) = self.tails.split_at(verdicts.len());
+                self.load.add(self.level, verdicts, costs, tails);
+            }
+        }
         if self.keys.is_none() && self.bursts.is_none() && self.refused_by.is_empty() && block.too_large.is_none() {
             return;
         }
@@ -84,7 +107,7 @@ impl<'a> ViewMeter<'a> {
     /// Each lane's tally.
     pub(super) fn finish(mut self) -> impl Iterator<Item = Tally> {
         let [keys, bursts] = [&self.keys, &self.bursts].map(|groups| Some(groups.as_ref()?.count(self.level)));
-        self.waits.iter_mut().for_each(|waits| waits.release_all());
+        self.waits.iter_mut().for_each(|waits| waits.release_until(Time::from_nanos(u64::MAX), &mut *self.load));
         (0..LANES).map(move |lane| {
             let cost_accepted = self.load.total(lane);
             let mut refused_by: Vec<u64> = self.refused_by.iter().map(|refused| refused[lane].into()).collect();
