@@ -154,7 +154,9 @@ fn a_slip_in_set_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", GOOD);
     for (assignment, remedy) in [
-        ("capacity=3", "NAME.FIELD=VALUE"),
+        ("capacity=3", "NAME.FIELD=VALUE, as in --set 'x.capacity=3'"),
+        ("capacity=10..100", "'x.capacity={ from = 10, to = 100, steps = 10 }'"),
+        ("size=3", "NAME.FIELD=VALUE"),
         ("x.capacity", "bucket.capacity=10,20"),
         ("x.capacity=1,000", "thousands"),
         ("x.capacty=3", "did you mean `capacity`"),

@@ -69,7 +69,11 @@ impl ScenarioFile {
         let (name, value) = assignment.split_once('=').filter(|(_, value)| !value.is_empty()).ok_or_else(malformed)?;
         let keys: Vec<String> =
             Key::parse(name.trim()).map_err(|_| malformed())?.iter().map(|key| key.get().into()).collect();
-        let (path, value) = (self.full_path(keys)?, value.trim());
+        let value = value.trim();
+        let path = self.full_path(keys).map_err(|error| match self.with_owner(name.trim(), value) {
+            Some(meant) => error.help(format!("write NAME.FIELD=VALUE, as in --set '{meant}'")),
+            None => error,
+        })?;
         let is_prose = matches!(&path[..], [key] if key == "title" || key == "description");
         let is_padded = |part: &str| part.starts_with('0') && part.bytes().take_while(u8::is_ascii_digit).count() == 3;
         if !is_prose && value.split(',').skip(1).any(is_padded) {
@@ -84,6 +88,16 @@ impl ScenarioFile {
             self.assigned.push(name.trim().into());
         }
         Ok(())
+    }
+
+    /// What an assignment to a bare field would be for the first limiter or source that has it.
+    fn with_owner(&self, field: &str, value: &str) -> Option<String> {
+        let root = tree::parse(&self.text).ok()?;
+        let owner = |table| root.get(table)?.entries().iter().find(|entry| entry.node.get(field).is_some());
+        // In a source, `10..30` can be an amount.
+        let sweep = owner("limiter").and(super::reader::as_sweep(value));
+        let name = Key::new(&owner("limiter").or(owner("traffic"))?.key);
+        Some(format!("{name}.{field}={}", sweep.as_deref().unwrap_or(value)))
     }
 
     /// Whether [`Self::set`] was given this name, or a longer form of it.

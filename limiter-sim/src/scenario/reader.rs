@@ -136,13 +136,19 @@ fn expected<T: Parse>(node: &Node, what: &str) -> Error {
     node.place.error(format!("expected {what}, but found {found}")).help(remedy(node, T::EXAMPLE))
 }
 
-/// How to write a value that could not be read. `10..100` was meant as a sweep.
+/// How to write a value that could not be read.
 fn remedy(node: &Node, example: &str) -> String {
-    let quoted = |end: &str| if decimal(end).is_some() { end.to_owned() } else { format!("\"{end}\"") };
-    match node.word().and_then(|word| word.split_once("..")).map(|(from, to)| [from, to].map(str::trim).map(quoted)) {
-        Some([from, to]) => format!("a sweep is written {{ from = {from}, to = {to}, steps = 10 }}"),
+    match node.word().and_then(as_sweep) {
+        Some(range) => format!("a sweep is written {range}"),
         None => format!("write it like {example}"),
     }
+}
+
+/// The range that `10..100` was meant to be.
+pub(super) fn as_sweep(word: &str) -> Option<String> {
+    let quoted = |end: &str| if decimal(end).is_some() { end.to_owned() } else { format!("\"{end}\"") };
+    let [from, to] = <[&str; 2]>::from(word.split_once("..")?).map(str::trim).map(quoted);
+    Some(format!("{{ from = {from}, to = {to}, steps = 10 }}"))
 }
 
 /// Parses a duration or a rate, and suggests `unit` for a bare number.
