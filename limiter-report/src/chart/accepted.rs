@@ -71,7 +71,7 @@ pub(super) fn parts(row: Outcome) -> Vec<(f64, Colour)> {
     endings(row.results).into_iter().map(|(_, colour, metrics)| (sum(metrics), colour)).collect()
 }
 
-/// A slide leaves out the change from the baseline, for the sake of the bars.
+/// A crowded slide leaves out those that follow from the others, for the sake of the bars.
 fn columns(results: &Results, is_slide: bool) -> Vec<Column> {
     let count = |heading: &str, colour, metric: &'static Metric| -> Column {
         (heading.into(), colour, Box::new(move |row| whole(row.number(metric))))
@@ -83,7 +83,9 @@ fn columns(results: &Results, is_slide: bool) -> Vec<Column> {
         format!("{}{}", if change < 0.0 { "−" } else { "+" }, whole(change.abs()))
     };
     let peak = if results.has("cost") { "peak cost" } else { "peak" };
-    let mut columns = vec![count("accepted", if results.has("served") { INK } else { ACCEPTED }, Metric::accepted())];
+    let accepted = count("accepted", if results.has("served") { INK } else { ACCEPTED }, Metric::accepted());
+    let has_keys = Outcome::charted(results).any(|row| row.keys_refused().is_some());
+    let mut columns = Vec::from_iter((!is_slide || !has_keys).then_some(accepted));
     if results.has("served") {
         columns.push(count("answered\nin time", SERVED, Metric::served()));
     }
@@ -95,7 +97,7 @@ fn columns(results: &Results, is_slide: bool) -> Vec<Column> {
     if results.scenario.baseline.is_some() && !is_slide {
         columns.push(("rejected vs\nbaseline".into(), INK, Box::new(change)));
     }
-    if Outcome::charted(results).any(|row| row.keys_refused().is_some()) {
+    if has_keys {
         columns.push(count("keys\nrefused", REJECTED, Metric::keys_throttled()));
     }
     columns.push(count(&format!("{peak}\nin {}", results.scenario.peak_window), INK, Metric::peak()));

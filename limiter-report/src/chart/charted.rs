@@ -136,14 +136,16 @@ impl Frame {
                 None => groups.push(vec![run]),
             }
         }
+        let is_alone = groups.len() == 1;
         let one = |mut group: Vec<(Charted<'a>, T)>| {
             let (kept, part) = group.remove(group.iter().position(|run| run.0.is_decisive()).unwrap_or(0));
             if !group.is_empty() {
                 let others: Vec<_> = group.iter().map(|run| run.0.outcome.name()).collect();
-                self.note(
-                    format!("The panel of {} is also that of {}.", kept.outcome.name(), listed(&others, 12))
-                        .replace('`', ""),
-                );
+                let lead = match is_alone {
+                    true => "The same goes for".into(),
+                    false => format!("The panel of {} is also that of", kept.outcome.name()),
+                };
+                self.note(format!("{lead} {}.", listed(&others, 12)).replace('`', ""));
             }
             (Charted { alike: group.len(), ..kept }, part)
         };

@@ -4,7 +4,7 @@ use super::charted::steps;
 use super::draw::palette::{ACCEPTED, REJECTED};
 use super::draw::{Axis, Caption, Font, Frame, Panel, Swatch};
 use crate::{Chart, OutputError};
-use limiter_sim::{ClientTry, Results, Span};
+use limiter_sim::{ClientTry, Clock, Results, Span};
 
 const MOST_STEPS: u64 = 180;
 /// The lengths of a step that people count in, in milliseconds.
@@ -28,9 +28,11 @@ pub(crate) fn client(results: &Results, title: &str, setting: &str, tries: &[Cli
     let end = step.seconds() * sent.len().max(20) as f64;
     let mut frame = Frame::new("client", title, &results.scenario);
     frame.legend([(Swatch::Fill(ACCEPTED), "Let through"), (Swatch::Fill(REJECTED), "Refused")]);
+    let clock = Clock { origin: results.clock.origin.map(|origin| origin + tries[0].time), ..results.clock.clone() };
+    let since = || Axis::time(&format!("Time since {}", results.clock.show(tries[0].time)), 0.0, end);
     let panel = Panel {
         heading: Caption::new(setting, Font::BOLD),
-        x: Axis::time(&format!("Time since {}", results.clock.show(tries[0].time)), 0.0, end),
+        x: Axis::calendar(&clock, end).unwrap_or_else(since),
         y: Axis::counts(format!("Tries in {step}"), sent.iter().copied().fold(0.0, f64::max)),
     };
     for plot in frame.panels(vec![panel], &[1.0], 170.0) {

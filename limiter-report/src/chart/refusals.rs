@@ -7,12 +7,15 @@ use super::source_colours::SourceColours;
 use crate::number::{brief_percent, whole};
 use crate::outcome::Outcome;
 use crate::sources::few_sources;
+use limiter_sim::words::listed;
 use limiter_sim::{Metric, Reading, Results};
 
 pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let limiters = |row: usize| Outcome::new(results, row).limiter_names();
     let stacks = Charted::all_with(results, |detail| Some(limiters(detail.row)).filter(|names| names.len() > 1));
-    if stacks.iter().all(|(charted, _)| charted.row.refuses_nothing()) {
+    let shown = stacks.len();
+    let (idle, stacks): (Vec<_>, Vec<_>) = stacks.into_iter().partition(|(charted, _)| charted.row.refuses_nothing());
+    if stacks.is_empty() {
         return Vec::new();
     }
     let noun = if results.has("attempts") { "tries" } else { "requests" };
@@ -32,7 +35,11 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let mut frame = Frame::new("refusals", "Which limiter of a stack refuses", &results.scenario);
     frame.legend(colours.legend(Swatch::Fill));
     frame.hint("A refusal counts against the first limiter in the stack that refuses.");
-    frame.note_selection(results, stacks.len());
+    if !idle.is_empty() {
+        let names = Vec::from_iter(idle.iter().map(|(charted, _)| charted.outcome.full_name()));
+        frame.note(format!("Nothing is refused under {}.", listed(&names, 4)).replace('`', ""));
+    }
+    frame.note_selection(results, shown);
     if results.seeds.len() > 1 {
         frame.note("Counts are means over the seeds.");
     }

@@ -80,7 +80,8 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
             tables.push((foremost(&Vec::from_iter(runs.iter().map(|run| run.0.outcome)), MOST_SOURCES), runs));
         }
     }
-    frame.note(format!("Rates are means over {}. Each row has its own scale.", stretches(volumes.into_iter())));
+    frame.note(format!("Rates are means over {}.", stretches(volumes.into_iter())));
+    frame.hint("Each row has its own scale.");
     frame.note_limit(MOST_WORKLOADS, scenario.workloads.len(), "workloads", "summary.csv");
     frame.note_runs(results, shown);
     let rows = tables.iter().flat_map(|(sources, runs)| sources.iter().map(move |&source| (runs, source)));

@@ -80,8 +80,8 @@ fn report(results: &Results, charts: &[Chart], command: &str) -> Markup {
 }
 
 fn conclusion(results: &Results) -> Markup {
-    let Finding { opening, rest, .. } = finding(results);
-    html! { (verdict(results)) div.opening { (sentences(&opening)) } (sentences(&rest)) (traps(&results.traps)) }
+    let Finding { opening, rest, decides } = finding(results);
+    html! { (verdict(results)) div.opening[decides] { (sentences(&opening)) } (sentences(&rest)) (traps(&results.traps)) }
 }
 
 fn source(results: &Results, command: &str) -> Markup {

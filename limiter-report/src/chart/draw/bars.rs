@@ -89,8 +89,12 @@ impl Frame {
         }
         let groups = || rows.chunk_by(|a, b| a.0 == b.0).map(|group| (&bars.groups[group[0].0].0, group));
         let besides = groups().map(|(heading, _)| heading.lay_out(self.right() - Self::LEFT).height + 14.0);
-        let pitch = match self.height_to_fill(rows.len(), besides.sum::<f64>() + AXIS_ROOM) {
-            Some(pitch) => pitch.clamp(22.0, 54.0),
+        let pitch = match self.height_to_fill(1, besides.sum::<f64>() + AXIS_ROOM) {
+            Some(room) => {
+                let names = Vec::from_iter(rows.iter().map(|(_, bar)| self.height_of_name(bar, layout)));
+                let fits = |&pitch: &f64| names.iter().map(|name| name.max(pitch)).sum::<f64>() <= room;
+                (22..=54).map(f64::from).rfind(fits).unwrap_or(22.0)
+            }
             None => (330.0 / rows.len() as f64).clamp(30.0, 54.0).round(),
         };
         for (heading, group) in groups() {
@@ -110,9 +114,13 @@ impl Frame {
         self.canvas.text((area.middle().0, bottom + 36.0), Align::Centre, &title, Font::BODY);
     }
 
+    fn height_of_name(&self, bar: &Bar, layout: &Layout) -> f64 {
+        bar.name.lay_out(layout.widest_name).height + if self.is_slide() { 4.0 } else { 10.0 }
+    }
+
     fn bar(&mut self, bar: &Bar, pitch: f64, bars: &Bars, layout: &Layout) {
         let name = bar.name.lay_out(layout.widest_name);
-        let height = pitch.max(name.height + if self.is_slide() { 4.0 } else { 10.0 });
+        let height = pitch.max(self.height_of_name(bar, layout));
         let (middle, half) = (self.take(height) + height / 2.0, pitch * 0.35);
         self.canvas.block((Self::LEFT, middle - name.height / 2.0), &name);
         let mut start = 0.0;

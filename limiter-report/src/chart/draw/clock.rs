@@ -36,14 +36,19 @@ const SHORTEST: f64 = 10.0;
 impl Axis {
     /// The time axis of a run that ends after so many seconds: on the calendar if it has dates.
     pub(crate) fn clock(clock: &Clock, end: f64) -> Self {
-        let Some(origin) = clock.origin.filter(|_| end >= SHORTEST) else { return Self::time("Time", 0.0, end) };
+        Self::calendar(clock, end).unwrap_or_else(|| Self::time("Time", 0.0, end))
+    }
+
+    /// With clock times, unless there are no dates or the run is too short for them.
+    pub(crate) fn calendar(clock: &Clock, end: f64) -> Option<Self> {
+        let origin = clock.origin.filter(|_| end >= SHORTEST)?;
         let step = STEPS.into_iter().find(|&step| step as f64 * MOST_TICKS >= end).unwrap_or(3650 * DAY);
         let last = origin + Span::from_secs(end as u64);
         let ticks = round_times(clock, origin, last, step).into_iter();
         let ticks = ticks.map(|time| (time.since(origin).seconds(), label(clock, time, step))).collect();
         let [from, to] = [origin, last].map(|time| clock.zone.format(time, "%-d %b %Y"));
         let days = if from == to { format!("on {from}") } else { format!("from {from}") };
-        Self::with_ticks(format!("Time {days} ({})", clock.zone), end, ticks)
+        Some(Self::with_ticks(format!("Time {days} ({})", clock.zone), end, ticks))
     }
 }
 

@@ -12,6 +12,7 @@ const PAGE_WIDTH: f64 = 1080.0;
 /// A slide is a smaller page shown larger, on which the text is 16 points and more.
 const SLIDE: (f64, f64) = (800.0, 450.0);
 const MARGIN: f64 = 28.0;
+pub(super) const RULE_ROOM: f64 = 8.0;
 /// Under the last thing on a slide.
 const SLIDE_MARGIN: f64 = 10.0;
 
@@ -88,7 +89,7 @@ impl Frame {
 
     /// Sets what follows apart with a line across the page.
     pub(crate) fn rule(&mut self) {
-        let y = self.take(8.0) + 1.0;
+        let y = self.take(RULE_ROOM) + 1.0;
         self.canvas.line([(Self::LEFT, y), (self.right(), y)], Stroke::solid(GRID, 1.0));
     }
 

@@ -2,12 +2,13 @@
 
 use super::canvas::Rect;
 use super::caption::Caption;
-use super::frame::Frame;
+use super::frame::{Frame, RULE_ROOM};
 use super::palette::{BAND, Colour};
 use super::plot::{laid_out, tallest};
 
 const GAP: f64 = 24.0;
-const SHARE_FOR_NAMES: f64 = 0.27;
+/// The most that names take, beside one or two bars and beside more.
+const SHARES_FOR_NAMES: [f64; 2] = [0.38, 0.27];
 /// A share that is not nothing always shows.
 const THINNEST: f64 = 2.0;
 
@@ -21,7 +22,7 @@ pub(crate) struct Shares {
 impl Frame {
     /// Draws a row for each name, with a bar under each heading.
     pub(crate) fn shares(&mut self, headings: &[Caption], rows: &[(Caption, Vec<Shares>)]) {
-        let widest_name = SHARE_FOR_NAMES * (self.right() - Self::LEFT);
+        let widest_name = SHARES_FOR_NAMES[usize::from(headings.len() > 2)] * (self.right() - Self::LEFT);
         let names: Vec<_> = rows.iter().map(|(name, _)| name.lay_out(widest_name)).collect();
         let start = Self::LEFT + names.iter().map(|name| name.width).fold(0.0, f64::max);
         let pitch = (self.right() - start) / headings.len() as f64;
@@ -32,12 +33,17 @@ impl Frame {
 
         let captions = rows.iter().map(|(_, bars)| laid_out(bars.iter().map(|bar| &bar.caption), &edges));
         let captions: Vec<_> = captions.collect();
-        let besides = captions.iter().map(|row| tallest(row) + 24.0).sum();
-        let usual = 130.0 / rows.len() as f64;
-        let thickness = self.height_to_fill(rows.len(), besides).unwrap_or(usual.min(44.0)).clamp(16.0, 70.0).round();
-        for (((_, bars), name), captions) in rows.iter().zip(&names).zip(&captions) {
+        let heights = |thickness: f64| {
+            let rows = names.iter().zip(&captions);
+            rows.map(move |(name, captions)| (thickness + 4.0 + tallest(captions)).max(name.height) + 12.0)
+        };
+        let thickness = match self.height_to_fill(1, RULE_ROOM * rows.len() as f64) {
+            Some(room) => (16..=70).map(f64::from).rfind(|&own| heights(own).sum::<f64>() <= room).unwrap_or(16.0),
+            None => (130.0 / rows.len() as f64).clamp(16.0, 44.0).round(),
+        };
+        for ((((_, bars), name), captions), height) in rows.iter().zip(&names).zip(&captions).zip(heights(thickness)) {
             self.rule();
-            let top = self.take((thickness + 4.0 + tallest(captions)).max(name.height) + 12.0) + 4.0;
+            let top = self.take(height) + 4.0;
             self.canvas.block((Self::LEFT, top), name);
             for ((bar, caption), &(left, right)) in bars.iter().zip(captions).zip(&edges) {
                 self.split_bar(Rect { left, top, right, bottom: top + thickness }, &bar.parts);

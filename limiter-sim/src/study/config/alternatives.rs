@@ -66,9 +66,10 @@ pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<A
 }
 
 /// The higher value that spares the most clients, if any does, and of those the one that lets the least more through.
+/// A lone alternative is a proposal, and not the best of anything.
 pub(super) fn relief(rows: &[Row], baseline: usize, alternatives: &[Alternative]) -> Option<Alternative> {
     let best = alternatives.iter().filter(|other| other.is_higher).min_by_key(|other| harm(&rows[other.row]))?;
-    (harm(&rows[best.row]).0 < harm(&rows[baseline]).0).then(|| best.clone())
+    (alternatives.len() > 1 && harm(&rows[best.row]).0 < harm(&rows[baseline]).0).then(|| best.clone())
 }
 
 /// Orders rows by the clients that they refuse, and then from strict to lax.
