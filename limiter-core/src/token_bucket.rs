@@ -30,6 +30,8 @@ pub struct TokenBucket {
     step: Option<Span>,
     queue: Span,
     full: u128,
+    /// The costs below this can be [charged plainly](Self::charge_plainly).
+    plain_costs: u64,
 }
 
 /// One key's bucket.
@@ -55,7 +57,14 @@ impl TokenBucket {
         let token = rate.period().nanos();
         let lent = rate.tokens().min(token).saturating_sub(1);
         let full = u128::from(capacity) * u128::from(token) + u128::from(lent);
-        Ok(Self { capacity, rate, initial: capacity, step: None, queue: Span::ZERO, full })
+        Ok(Self { capacity, rate, initial: capacity, step: None, queue: Span::ZERO, full, plain_costs: 0 }.tuned())
+    }
+
+    /// Works out once what each request would otherwise have to.
+    fn tuned(self) -> Self {
+        let is_smooth = self.step.is_none() && self.queue.is_zero() && self.rate.tokens() > 0;
+        let is_plain = is_smooth && self.full <= Span::MAX.nanos().into();
+        Self { plain_costs: if is_plain { self.capacity + 1 } else { 0 }, ..self }
     }
 
     /// A bucket that gains `tokens` at the clock's multiples of `step`, and in which a cost of 1 takes `price` tokens.
@@ -77,12 +86,12 @@ impl TokenBucket {
 
     /// Refills in steps, at the clock's multiples of `step`. Fails if `step` is zero or too long.
     pub fn with_refill_every(self, step: Span) -> Result<Self, SettingError> {
-        Ok(Self { step: Some(check_period("refill_every", step)?), full: self.units(self.capacity), ..self })
+        Ok(Self { step: Some(check_period("refill_every", step)?), full: self.units(self.capacity), ..self }.tuned())
     }
 
     /// Lets a request take its tokens on credit and be held until they are earned, if that takes at most `queue`.
     pub fn with_queue(self, queue: Span) -> Result<Self, SettingError> {
-        Ok(Self { queue: check_span("queue", queue)?, ..self })
+        Ok(Self { queue: check_span("queue", queue)?, ..self }.tuned())
     }
 
     /// The most tokens that it holds.
@@ -133,17 +142,21 @@ impl TokenBucket {
     /// all fits in 64 bits. Near the limit the processor cannot guess the verdict, so this does not branch on it.
     #[inline]
     fn charge_plainly(&self, state: &mut BucketState, now: Time, cost: u64) -> Option<u64> {
-        let (tokens, token) = (self.rate.tokens(), self.rate.period().nanos());
-        let is_plain = self.step.is_none() && self.queue.is_zero() && tokens > 0;
-        if !is_plain || self.full > Span::MAX.nanos().into() || cost > self.capacity {
+        if cost >= self.plain_costs {
             return None;
         }
+        let (tokens, token) = (self.rate.tokens(), self.rate.period().nanos());
         let debt = drained(state.debt as u64, now.since(state.last).nanos().saturating_mul(tokens));
         let charged = debt + cost * token;
         let short = charged.saturating_sub(self.full as u64);
         *state =
             BucketState { debt: select_unpredictable(short == 0, charged, debt).into(), last: now.max(state.last) };
         Some(short)
+    }
+
+    #[inline(never)]
+    fn admit_slowly(&self, state: &mut BucketState, now: Time, cost: u64) -> Option<Span> {
+        ask_and_settle(self, state, now, cost)
     }
 
     /// How long until the bucket holds `cost`.
@@ -247,7 +260,7 @@ impl Rule for TokenBucket {
     fn admit(&self, state: &mut BucketState, now: Time, cost: u64) -> Option<Span> {
         match self.charge_plainly(state, now, cost) {
             Some(short) => (short == 0).then_some(Span::ZERO),
-            None => ask_and_settle(self, state, now, cost),
+            None => self.admit_slowly(state, now, cost),
         }
     }
 

@@ -22,18 +22,13 @@ const NEVER: Entry = Entry::MAX;
 #[inline(always)]
 fn pack(attempt: Try) -> Entry {
     let rest = u64::from(attempt.request) << 32 | u64::from(attempt.earlier) << 1 | u64::from(attempt.throttled);
-    first_at(attempt.sent.nanos()) | Entry::from(rest)
+    Entry::from(attempt.sent.nanos()) << 64 | Entry::from(rest)
 }
 
 #[inline(always)]
 fn unpack(entry: Entry) -> Try {
     let sent = Time::from_nanos(nanos(entry));
     Try { sent, request: (entry >> 32) as u32, earlier: (entry >> 1) as u16, throttled: entry & 1 == 1 }
-}
-
-#[inline(always)]
-fn first_at(nanos: u64) -> Entry {
-    Entry::from(nanos) << 64
 }
 
 #[inline(always)]
@@ -55,8 +50,8 @@ pub(super) struct Calendar<'a> {
     read: usize,
     /// Entries that came too late for the open page, or lie beyond the ring.
     loose: BinaryHeap<Reverse<Entry>>,
-    /// Until this, only arrivals and the open page matter.
-    horizon: Entry,
+    /// Before this time, only arrivals and the open page matter.
+    horizon: u64,
     lines: Vec<u32>,
 }
 
@@ -92,39 +87,42 @@ impl<'a> Calendar<'a> {
     }
 
     #[inline(always)]
-    fn next_arrival(&self) -> Entry {
-        self.arrivals.get(self.arrived).map_or(NEVER, |&time| first_at(time) | Entry::from((self.arrived as u64) << 32))
+    fn next_arrival(&self) -> u64 {
+        self.arrivals.get(self.arrived).copied().unwrap_or(u64::MAX)
     }
 
     /// Which of the two comes first is unpredictable, so this does not branch on it.
     #[inline(always)]
-    fn pop_near(&mut self, end: Entry) -> Option<Entry> {
+    fn pop_near(&mut self, end: u64) -> Option<Entry> {
         let (arrival, retry) = (self.next_arrival(), self.open[self.read]);
-        let first = std::hint::select_unpredictable(arrival < retry, arrival, retry);
-        (first < end).then(|| {
-            self.arrived += usize::from(arrival < retry);
-            self.read += usize::from(arrival >= retry);
-            first
+        let (is_arrival, time) = (arrival < nanos(retry), arrival.min(nanos(retry)));
+        (time < end).then(|| {
+            let rest = std::hint::select_unpredictable(is_arrival, (self.arrived as u64) << 32, retry as u64);
+            self.arrived += usize::from(is_arrival);
+            self.read += usize::from(!is_arrival);
+            Entry::from(time) << 64 | Entry::from(rest)
         })
     }
 
     #[inline(never)]
-    fn pop_far(&mut self, end: Entry) -> Option<Entry> {
+    fn pop_far(&mut self, end: u64) -> Option<Entry> {
         loop {
-            let page_end = first_at((self.open_number + 1) << self.page_bits);
+            let page_end = (self.open_number + 1) << self.page_bits;
             let loose = self.loose.peek().map_or(NEVER, |entry| entry.0);
-            self.horizon = page_end.min(loose);
-            if let Some(entry) = self.pop_near(end.min(self.horizon)) {
+            self.horizon = page_end.min(nanos(loose));
+            // At the instant of the loose entry, the page may have one that comes before it.
+            let tie = u64::from(self.open[self.read] < loose && nanos(loose) < page_end);
+            if let Some(entry) = self.pop_near(end.min(self.horizon + tie)) {
                 return Some(entry);
             }
-            if loose < end.min(page_end) {
+            if nanos(loose) < end.min(page_end) {
                 return self.loose.pop().map(|entry| entry.0);
             }
-            let next = if self.filed > 0 { page_end } else { loose.min(self.next_arrival()).max(page_end) };
+            let next = if self.filed > 0 { page_end } else { nanos(loose).min(self.next_arrival()).max(page_end) };
             if next >= end {
                 return None;
             }
-            self.turn_to(nanos(next) >> self.page_bits);
+            self.turn_to(next >> self.page_bits);
         }
     }
 
@@ -151,7 +149,7 @@ impl<'a> Calendar<'a> {
         page.iter().for_each(|&entry| lines[line(entry)] += 1);
         open.clear();
         open.extend_from_slice(page);
-        if lines.iter().max() > Some(&MOST_ON_A_LINE) {
+        if lines.iter().copied().fold(0, u32::max) > MOST_ON_A_LINE {
             return open.sort_unstable();
         }
         let mut start = 0;
@@ -185,13 +183,13 @@ impl Sends for Calendar<'_> {
             self.filed += 1;
         } else {
             self.loose.push(Reverse(entry));
-            self.horizon = self.horizon.min(entry);
+            self.horizon = self.horizon.min(retry.sent.nanos());
         }
     }
 
     #[inline(always)]
     fn pop_before(&mut self, end: Time) -> Option<Try> {
-        let end = first_at(end.nanos());
+        let end = end.nanos();
         let near = self.pop_near(end.min(self.horizon));
         near.or_else(|| if end > self.horizon { self.pop_far(end) } else { None }).map(unpack)
     }

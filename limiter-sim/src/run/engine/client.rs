@@ -1,6 +1,7 @@
 //! The clients: how long they wait for an answer, and when they try again.
 
 use super::queue::{Event, Queue, Sends};
+use super::state::TryId;
 use super::{Draw, Ending, InFlight, Try};
 use crate::model::backend::MILLION;
 use crate::model::system::{Budget, Client, RetryAfter, System};
@@ -10,8 +11,10 @@ use limiter_core::{Span, Time};
 pub(super) struct Clients<'a> {
     trace: &'a Trace,
     clients: &'a [Client],
+    /// Whether any heeds the wait that a limiter names.
+    pub(super) read_waits: bool,
     /// The tries in flight that have a timer, until a retry takes their place.
-    timers: foldhash::HashMap<Try, Timer>,
+    timers: foldhash::HashMap<TryId, Timer>,
     /// What each key lacks of a whole budget of retries. It is empty if no client has a budget.
     spent: Vec<u64>,
 }
@@ -26,17 +29,13 @@ impl<'a> Clients<'a> {
     pub(super) fn new(trace: &'a Trace, system: &'a System) -> Self {
         let has_budgets = system.clients.iter().any(|client| client.retry.budget.is_some());
         let spent = vec![0; if has_budgets { trace.requests.keys.names.len() } else { 0 }];
-        Self { trace, clients: &system.clients, timers: Default::default(), spent }
+        let read_waits = system.clients.iter().any(|client| client.retry.retry_after != RetryAfter::Ignored);
+        Self { trace, clients: &system.clients, read_waits, timers: Default::default(), spent }
     }
 
     #[inline(always)]
     fn of(&self, attempt: &Try) -> &'a Client {
         &self.clients[self.trace.requests.source(attempt.request as usize)]
-    }
-
-    #[inline(always)]
-    pub(super) fn obeys_limiter(&self, attempt: &Try) -> bool {
-        self.of(attempt).retry.retry_after != RetryAfter::Ignored
     }
 
     pub(super) fn has_timed_out(&self, attempt: &Try, now: Time) -> bool {
@@ -51,15 +50,15 @@ impl<'a> Clients<'a> {
         let deadline = flight.attempt.sent + timeout;
         if !flight.has_timer && (next_event.is_none_or(|next| deadline < next) || !self.spent.is_empty()) {
             flight.has_timer = true;
-            self.timers.insert(flight.attempt, Timer::Running);
+            self.timers.insert(flight.attempt.id(), Timer::Running);
             queue.push(deadline, Event::Timeout(flight.attempt));
         }
     }
 
     pub(super) fn time_out(&mut self, attempt: Try, now: Time, queue: &mut Queue<impl Sends>) {
-        let is_unanswered = self.timers.remove(&attempt).is_some();
+        let is_unanswered = self.stop_timer(attempt.id()).is_some();
         if is_unanswered && !self.retry(attempt, now, Span::ZERO, queue) {
-            self.timers.insert(attempt, Timer::Expired);
+            self.timers.insert(attempt.id(), Timer::Expired);
             queue.sends.finish(&attempt, now);
         }
     }
@@ -74,7 +73,7 @@ impl<'a> Clients<'a> {
         wait: Span,
         queue: &mut Queue<impl Sends>,
     ) -> Option<(Try, Ending)> {
-        let timer = if flight.has_timer { self.stop_timer(flight.attempt)? } else { Timer::Running };
+        let timer = if flight.has_timer { self.stop_timer(flight.attempt.id())? } else { Timer::Running };
         let throttled = flight.attempt.throttled || ending.released().is_none();
         let attempt = Try { throttled, ..flight.attempt };
         match (timer, ending) {
@@ -86,27 +85,29 @@ impl<'a> Clients<'a> {
             {
                 return None;
             }
-            (_, Ending::Served { .. }) if !self.spent.is_empty() => self.earn(&attempt),
+            (_, Ending::Served { .. }) if !self.spent.is_empty() => {
+                self.earn(attempt.request, self.of(&attempt).retry.budget)
+            }
             (Timer::Running, _) => {}
         }
         queue.sends.finish(&attempt, now);
         Some((attempt, ending))
     }
 
-    fn spent_by(&mut self, attempt: &Try) -> &mut u64 {
-        &mut self.spent[self.trace.requests.keys.id(attempt.request as usize) as usize]
+    fn spent_by(&mut self, request: u32) -> &mut u64 {
+        &mut self.spent[self.trace.requests.keys.id(request as usize) as usize]
     }
 
     #[inline(never)]
-    fn earn(&mut self, served: &Try) {
-        let earned = self.of(served).retry.budget.map_or(0, |budget| budget.earn);
+    fn earn(&mut self, served: u32, budget: Option<Budget>) {
+        let earned = budget.map_or(0, |budget| budget.earn);
         let spent = self.spent_by(served);
         *spent = spent.saturating_sub(earned);
     }
 
     /// Takes one retry from a key's budget, if it has one left.
     #[inline(never)]
-    fn spend(&mut self, failed: &Try, budget: Budget) -> bool {
+    fn spend(&mut self, failed: u32, budget: Budget) -> bool {
         let spent = self.spent_by(failed);
         let is_affordable = *spent + MILLION <= budget.capacity;
         *spent += if is_affordable { MILLION } else { 0 };
@@ -114,8 +115,8 @@ impl<'a> Clients<'a> {
     }
 
     #[inline(never)]
-    fn stop_timer(&mut self, attempt: Try) -> Option<Timer> {
-        self.timers.remove(&attempt)
+    fn stop_timer(&mut self, id: TryId) -> Option<Timer> {
+        self.timers.remove(&id)
     }
 
     /// Queues the try after one that has just failed, and says whether there is one. The limiter named `wait`.
@@ -125,7 +126,7 @@ impl<'a> Clients<'a> {
         let Some(&backoff) = retry.backoffs.get(usize::from(failed.earlier)) else { return false };
         let backoff = retry.jitter.apply(backoff, failed.seed(self.trace, Draw::Backoff));
         let sent = now + retry.retry_after.apply(backoff, wait);
-        if sent > Time::MAX || retry.budget.is_some_and(|budget| !self.spend(&failed, budget)) {
+        if sent > Time::MAX || retry.budget.is_some_and(|budget| !self.spend(failed.request, budget)) {
             return false;
         }
         queue.sends.push(Try { sent, earlier: failed.earlier + 1, ..failed });

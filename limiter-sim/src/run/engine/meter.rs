@@ -11,8 +11,9 @@ use limiter_core::Time;
 
 pub(crate) struct Meter<'a> {
     trace: &'a Trace,
-    /// Laid out as [`Trace::views`].
-    views: Vec<ViewMeter<'a>>,
+    all: ViewMeter<'a>,
+    /// It is empty unless there are several.
+    by_source: Vec<ViewMeter<'a>>,
     has_backend: bool,
 }
 
@@ -35,7 +36,7 @@ impl<'a> Meter<'a> {
     pub(super) fn for_limiters(trace: &'a Trace, system: &System, limiters: usize) -> Self {
         let charges = ChargeMeter::for_sums(trace, &system.limiters);
         let bursts = trace.requests.bursts.as_ref().map_or(0, |_| trace.requests.burst_count());
-        let views = trace.views.iter().map(|view| ViewMeter {
+        let mut views = trace.views.iter().map(|view| ViewMeter {
             tally: Tally { refused_by: vec![0; limiters], ..view.offered.into() },
             peak: Peak::new(trace.peak_window),
             throttled_keys: FixedBitSet::with_capacity(trace.requests.keys.names.len()),
@@ -45,16 +46,17 @@ impl<'a> Meter<'a> {
             latencies: SpanRecorder::default(),
             charges: charges.clone(),
         });
-        Self { trace, views: views.collect(), has_backend: system.backend.is_some() }
+        let all = views.next().expect("every trace has a view of all");
+        Self { trace, all, by_source: views.collect(), has_backend: system.backend.is_some() }
     }
 
     /// Applies `record` to each view that counts the request.
     #[inline(always)]
     fn record(&mut self, request: usize, record: impl Fn(&mut ViewMeter)) {
         if request >= self.trace.first_counted {
-            record(&mut self.views[0]);
-            if self.views.len() > 1 {
-                record(&mut self.views[1 + self.trace.requests.source(request)]);
+            record(&mut self.all);
+            if !self.by_source.is_empty() {
+                record(&mut self.by_source[self.trace.requests.source(request)]);
             }
         }
     }
@@ -84,7 +86,7 @@ impl<'a> Meter<'a> {
                 ..tally
             }
         };
-        self.views.into_iter().map(finish).collect()
+        [self.all].into_iter().chain(self.by_source).map(finish).collect()
     }
 }
 

@@ -9,6 +9,7 @@ mod charges;
 mod client;
 mod concurrency;
 mod connections;
+mod member;
 mod meter;
 mod nginx_zone;
 mod observer;
@@ -71,6 +72,11 @@ pub(crate) enum Draw {
 
 impl Try {
     #[inline(always)]
+    fn id(&self) -> TryId {
+        (self.request, self.earlier)
+    }
+
+    #[inline(always)]
     pub(crate) fn seed(&self, trace: &Trace, draw: Draw) -> Seed {
         trace.seed_of(self.request as usize, self.earlier << 2 | draw as u16)
     }
@@ -88,13 +94,8 @@ struct InFlight {
 
 impl InFlight {
     #[inline(always)]
-    fn id(&self) -> TryId {
-        (self.attempt.request, self.attempt.earlier)
-    }
-
-    #[inline(always)]
     fn call(&self, now: Time) -> Call {
-        Call { id: self.id(), replica: self.replica, now }
+        Call { id: self.attempt.id(), replica: self.replica, now }
     }
 }
 
@@ -186,29 +187,44 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
         if self.stack.has_waits {
             return self.approach(flight, now);
         }
-        let with_wait = self.reads_wait(&flight);
-        let answer = self.stack.decide(&mut flight, now, with_wait);
-        self.follow(flight, answer, now);
+        match self.stack.admit(&mut flight, now) {
+            Ok(hold) => self.pass(flight, hold, now),
+            Err(place) => self.refuse(flight, place, now),
+        }
+    }
+
+    /// A try has been admitted by the last stage, or by one that holds it.
+    #[inline(always)]
+    fn pass(&mut self, flight: InFlight, hold: Span, now: Time) {
+        if self.stack.is_passed_by(&flight) {
+            let answer = Answer::admitted(now.since(flight.attempt.sent) + hold, now);
+            self.observer.decided(&flight.attempt, answer, &self.stack, flight.replica);
+        }
+        if hold.is_zero() { self.forward(flight, now) } else { self.hold(flight, now + hold) }
+    }
+
+    /// A try's next stage has refused it, first by the limiter at `place`.
+    #[inline(always)]
+    fn refuse(&mut self, flight: InFlight, place: usize, now: Time) {
+        if O::READS_WAITS || self.clients.read_waits || self.stack.can_be_too_large {
+            self.refuse_with_reason(flight, place, now);
+        } else {
+            self.reject(flight, place, Decision::RetryAfter(Span::ZERO), now);
+        }
+    }
+
+    #[inline(never)]
+    fn refuse_with_reason(&mut self, flight: InFlight, place: usize, now: Time) {
+        let with_wait = O::READS_WAITS || self.clients.read_waits;
+        self.reject(flight, place, self.stack.explain(&flight, now, with_wait), now);
     }
 
     #[inline(always)]
-    fn reads_wait(&self, flight: &InFlight) -> bool {
-        O::READS_WAITS || self.clients.obeys_limiter(&flight.attempt)
-    }
-
-    /// Acts on the answer of the last stage, or of one that holds or refuses.
-    #[inline(always)]
-    fn follow(&mut self, flight: InFlight, answer: Answer, now: Time) {
-        if !matches!(answer.decision, Decision::Hold(_)) || self.stack.is_passed_by(&flight) {
-            self.observer.decided(&flight.attempt, answer.since(flight.attempt.sent), &self.stack, flight.replica);
-        }
-        match answer.decision {
-            Decision::Accept => self.forward(flight, now),
-            Decision::Hold(hold) => self.hold(flight, now + hold),
-            Decision::RetryAfter(wait) => self.end(flight, Ending::Rejected { too_large: false }, now, wait),
-            Decision::Exhausted => self.end(flight, Ending::Rejected { too_large: false }, now, Span::ZERO),
-            Decision::TooLarge => self.end(flight, Ending::Rejected { too_large: true }, now, Span::ZERO),
-        }
+    fn reject(&mut self, flight: InFlight, place: usize, decision: Decision, now: Time) {
+        let answer = Answer { decision, refused_by: Some(place), time: now };
+        self.observer.decided(&flight.attempt, answer, &self.stack, flight.replica);
+        let wait = if let Decision::RetryAfter(wait) = decision { wait } else { Span::ZERO };
+        self.end(flight, Ending::Rejected { too_large: decision == Decision::TooLarge }, now, wait);
     }
 
     #[inline(never)]

@@ -19,16 +19,6 @@ impl Answer {
         let decision = if hold.is_zero() { Decision::Accept } else { Decision::Hold(hold) };
         Self { decision, refused_by: None, time }
     }
-
-    /// The same, with all the time since `sent` as part of the hold.
-    #[inline(always)]
-    pub(super) fn since(self, sent: Time) -> Self {
-        match self.decision {
-            Decision::Accept => Self::admitted(self.time.since(sent), self.time),
-            Decision::Hold(hold) => Self::admitted(self.time.since(sent) + hold, self.time),
-            Decision::RetryAfter(_) | Decision::Exhausted | Decision::TooLarge => self,
-        }
-    }
 }
 
 /// How a try, or a request by its last try, ends.

@@ -2,7 +2,7 @@
 
 use super::queue::{Event, Sends, Ticket};
 use super::state::TryId;
-use super::{Answer, Engine, InFlight, Observer};
+use super::{Engine, InFlight, Observer};
 use limiter_core::{Decision, Span, Time};
 
 pub(super) type Queued = foldhash::HashMap<TryId, QueuedTry>;
@@ -20,12 +20,11 @@ pub(super) struct QueuedTry {
 }
 
 impl<O: Observer, S: Sends> Engine<'_, O, S> {
-    pub(super) fn wait_in_queues(&mut self, mut flight: InFlight, answer: Answer, queues: usize) {
-        let hold = if let Decision::Hold(hold) = answer.decision { hold } else { Span::ZERO };
+    pub(super) fn wait_in_queues(&mut self, mut flight: InFlight, hold: Span, queues: usize, now: Time) {
         self.clients.set_timer(&mut flight, None, &mut self.queue);
-        let (ticket, held_until) = (self.queue.ticket(), answer.time + hold);
-        self.queued.insert(flight.id(), QueuedTry { flight, ticket, held_until, queues, refused_by: None });
-        self.queue.push(answer.time, Event::Advance(flight));
+        let (ticket, held_until) = (self.queue.ticket(), now + hold);
+        self.queued.insert(flight.attempt.id(), QueuedTry { flight, ticket, held_until, queues, refused_by: None });
+        self.queue.push(now, Event::Advance(flight));
     }
 
     #[inline(never)]
@@ -52,8 +51,9 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
     /// A refusal names no wait, as nothing knows when the refunds will come.
     #[inline(never)]
     pub(super) fn dequeue(&mut self, flight: InFlight, now: Time) {
-        let refused_by = self.queued.remove(&flight.id()).and_then(|queued| queued.refused_by);
-        let decision = if refused_by.is_some() { Decision::Exhausted } else { Decision::Accept };
-        self.go_on(flight, Answer { decision, refused_by, time: now }, now);
+        match self.queued.remove(&flight.attempt.id()).and_then(|queued| queued.refused_by) {
+            Some(place) => self.reject(flight, place, Decision::Exhausted, now),
+            None => self.go_on(flight, Span::ZERO, now),
+        }
     }
 }

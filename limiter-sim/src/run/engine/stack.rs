@@ -1,9 +1,10 @@
 //! A policy as it runs: stages that a try meets one after another.
 
-use super::stage::{Call, Line, Member, Stage};
+use super::member::Member;
+use super::stage::{Call, Line, Stage};
 use super::state::{Exit, KeyStates, Moves};
 use super::zone::Zones;
-use super::{Answer, InFlight, options};
+use super::{InFlight, options};
 use crate::data::random::Seed;
 use crate::model::system::System;
 use crate::traffic::trace::{Trace, Usage};
@@ -16,6 +17,7 @@ pub(crate) struct Stack<'a> {
     /// Whether a try may have to wait other than for a hold that a stage names.
     pub(super) has_waits: bool,
     pub(super) queues_reservations: bool,
+    pub(super) can_be_too_large: bool,
 }
 
 impl<'a> Stack<'a> {
@@ -41,9 +43,13 @@ impl<'a> Stack<'a> {
     }
 
     fn of_stages(stages: Vec<Stage<'a>>) -> Self {
-        let has_waits = stages.iter().any(Stage::has_waits);
-        let queues_reservations = stages.iter().any(Stage::queues_reservations);
-        Self { follows_tries: stages.iter().any(Stage::follows_tries), has_waits, queues_reservations, stages }
+        Self {
+            follows_tries: stages.iter().any(Stage::follows_tries),
+            has_waits: stages.iter().any(Stage::has_waits),
+            queues_reservations: stages.iter().any(Stage::queues_reservations),
+            can_be_too_large: stages.iter().any(|stage| stage.can_be_too_large),
+            stages,
+        }
     }
 
     #[inline(always)]
@@ -52,36 +58,39 @@ impl<'a> Stack<'a> {
     }
 
     /// Asks the stages that a try has yet to pass, until one holds or refuses it.
-    /// Unless `with_wait`, a refusal that a wait would cure names a wait of zero.
+    /// Gives the hold, or the place of the limiter that refuses.
     #[inline(always)]
-    pub(super) fn decide(&mut self, flight: &mut InFlight, now: Time, with_wait: bool) -> Answer {
+    pub(super) fn admit(&mut self, flight: &mut InFlight, now: Time) -> Result<Span, usize> {
         let [stage] = &mut self.stages[..] else {
-            let answer;
-            (*flight, answer) = self.decide_in_turn(*flight, now, with_wait);
-            return answer;
+            let hold;
+            (flight.stages_passed, hold) = self.admit_in_turn(*flight, now);
+            return hold;
         };
-        let answer = stage.decide(flight.call(now), with_wait);
-        flight.stages_passed = usize::from(answer.decision.is_admitted());
-        answer
+        let hold = stage.admit(flight.call(now));
+        flight.stages_passed = usize::from(hold.is_ok());
+        hold
     }
 
     /// It takes the try by value, so that the usual path can keep its own in registers.
     #[inline(never)]
-    fn decide_in_turn(&mut self, mut flight: InFlight, now: Time, with_wait: bool) -> (InFlight, Answer) {
-        while !self.is_passed_by(&flight) {
-            let answer = self.decide_next(&mut flight, now, with_wait);
-            if answer.decision != Decision::Accept {
-                return (flight, answer);
-            }
+    fn admit_in_turn(&mut self, mut flight: InFlight, now: Time) -> (usize, Result<Span, usize>) {
+        let mut hold = Ok(Span::ZERO);
+        while hold == Ok(Span::ZERO) && !self.is_passed_by(&flight) {
+            hold = self.admit_to_next(&mut flight, now);
         }
-        (flight, Answer::admitted(Span::ZERO, now))
+        (flight.stages_passed, hold)
     }
 
     /// Asks only the next stage.
-    pub(super) fn decide_next(&mut self, flight: &mut InFlight, now: Time, with_wait: bool) -> Answer {
-        let answer = self.stages[flight.stages_passed].decide(flight.call(now), with_wait);
-        flight.stages_passed += usize::from(answer.decision.is_admitted());
-        answer
+    pub(super) fn admit_to_next(&mut self, flight: &mut InFlight, now: Time) -> Result<Span, usize> {
+        let hold = self.stages[flight.stages_passed].admit(flight.call(now));
+        flight.stages_passed += usize::from(hold.is_ok());
+        hold
+    }
+
+    /// Why its next stage has refused a try.
+    pub(super) fn explain(&self, flight: &InFlight, now: Time, with_wait: bool) -> Decision {
+        self.stages[flight.stages_passed].explain(flight.call(now), with_wait)
     }
 
     /// How long a try waits for the store before its next stage.

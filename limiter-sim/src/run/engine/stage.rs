@@ -1,17 +1,10 @@
 //! A stage: limiters that are charged all or nothing.
 
-use super::Answer;
-use super::state::{Exit, Hit, LimiterState, Moves, TryId, outcome_of};
+use super::member::Member;
+use super::state::{Exit, Hit, Moves, TryId, outcome_of};
 use crate::data::random::Seed;
-use crate::model::amount::Amount;
-use crate::model::limiter::{Charge, Limiter};
-use crate::traffic::trace::{Laps, Trace, Usage};
+use crate::traffic::trace::Trace;
 use limiter_core::{Decision, Span, Time};
-use std::cell::RefCell;
-use std::ops::Range;
-
-/// With more pairs of key and replica than this, only those that occur get a slot.
-const MOST_DENSE_SLOTS: usize = 1 << 20;
 
 /// A try at a stage.
 #[derive(Clone, Copy)]
@@ -30,79 +23,9 @@ pub(super) struct Line {
     pub is_full: bool,
 }
 
-/// One limiter, tied to its requests and replicas.
-pub(super) struct Member<'a> {
-    /// Its place in the policy.
-    place: usize,
-    usage: Usage<'a>,
-    copies: u32,
-    largest_cost: u64,
-    sparse_slots: Option<RefCell<foldhash::HashMap<(u32, u32), usize>>>,
-    state: Box<dyn LimiterState + 'a>,
-    /// Whether it may be asked for more than the trace's largest cost.
-    charges_sum: bool,
-    /// The longest wait for a place, if it limits concurrency.
-    queue: Option<Span>,
-    queues_reservations: bool,
-    /// How long its store takes, and when that is down.
-    delay: Option<(Amount<Span>, Range<Span>, Laps)>,
-}
-
-impl<'a> Member<'a> {
-    pub(super) fn new(place: usize, usage: Usage<'a>, copies: u32, state: Box<dyn LimiterState + 'a>) -> Self {
-        let is_sparse = copies > 1 && usage.owners() * copies as usize > MOST_DENSE_SLOTS;
-        let largest_cost = state.largest_cost().unwrap_or(u64::MAX);
-        let sparse_slots = is_sparse.then(RefCell::default);
-        Self {
-            place,
-            usage,
-            copies,
-            largest_cost,
-            sparse_slots,
-            state,
-            charges_sum: false,
-            queue: None,
-            queues_reservations: false,
-            delay: None,
-        }
-    }
-
-    /// The same, with those of the limiter's options that act before its state is asked.
-    pub(super) fn with_options_of(self, limiter: &Limiter, laps: Laps) -> Self {
-        let options = &limiter.options;
-        let down = options.outage.as_ref().map_or(Span::ZERO..Span::ZERO, |outage| outage.during.clone());
-        Self {
-            charges_sum: matches!(limiter.taken(), Charge::Sum(_)),
-            queue: options.queue.filter(|_| limiter.model.is_concurrency()),
-            queues_reservations: limiter.queues_reservations(),
-            delay: options.delay.map(|delay| (delay, down, laps)),
-            ..self
-        }
-    }
-
-    /// The request as this limiter sees it, unless it does not apply.
-    #[inline(always)]
-    fn hit(&self, Call { id, replica, now }: Call) -> Option<Hit> {
-        let request = id.0 as usize;
-        let owner = self.usage.owner(request)?;
-        let copy = if self.copies == 1 { 0 } else { replica };
-        let slot = match &self.sparse_slots {
-            None => owner as usize * self.copies as usize + copy as usize,
-            Some(slots) => sparse_slot(&mut slots.borrow_mut(), owner, copy),
-        };
-        Some(Hit { slot, owner, replica, copy, id, now, cost: self.usage.cost(request) })
-    }
-}
-
-#[inline(never)]
-pub(super) fn sparse_slot(slots: &mut foldhash::HashMap<(u32, u32), usize>, owner: u32, copy: u32) -> usize {
-    let next = slots.len();
-    *slots.entry((owner, copy)).or_insert(next)
-}
-
 pub(super) struct Stage<'a> {
     members: Vec<Member<'a>>,
-    can_be_too_large: bool,
+    pub can_be_too_large: bool,
 }
 
 impl<'a> Stage<'a> {
@@ -111,30 +34,28 @@ impl<'a> Stage<'a> {
         Self { can_be_too_large: members.iter().any(can_be_too_large), members }
     }
 
-    #[inline(always)]
-    pub(super) fn decide(&mut self, call: Call, with_wait: bool) -> Answer {
-        let place = match self.admit(call) {
-            Ok(hold) => return Answer::admitted(hold, call.now),
-            Err(place) => place,
-        };
-        let decision = if self.can_be_too_large && self.is_too_large(call) {
+    /// Why a try was refused. Unless `with_wait`, a refusal that a wait would cure names a wait of zero.
+    pub(super) fn explain(&self, call: Call, with_wait: bool) -> Decision {
+        if self.can_be_too_large && self.is_too_large(call) {
             Decision::TooLarge
         } else if with_wait {
             self.wait(call).map_or(Decision::Exhausted, Decision::RetryAfter)
         } else {
             Decision::RetryAfter(Span::ZERO)
-        };
-        Answer { decision, refused_by: Some(place), time: call.now }
+        }
     }
 
     /// The longest hold, or the place of the first limiter that refuses.
     #[inline(always)]
-    fn admit(&mut self, call: Call) -> Result<Span, usize> {
-        let [member] = &mut self.members[..] else { return self.ask_and_settle_all(call) };
+    pub(super) fn admit(&mut self, call: Call) -> Result<Span, usize> {
+        let [member] = &mut self.members[..] else { return self.ask_and_settle_all(call.id, call.replica, call.now) };
         member.hit(call).map_or(Ok(Span::ZERO), |hit| member.state.admit(hit).ok_or(member.place))
     }
 
-    fn ask_and_settle_all(&mut self, call: Call) -> Result<Span, usize> {
+    /// It takes a call in parts, so that the usual path can keep them in registers.
+    #[inline(never)]
+    fn ask_and_settle_all(&mut self, id: TryId, replica: u32, now: Time) -> Result<Span, usize> {
+        let call = Call { id, replica, now };
         let ask = |longest: Span, member: &mut Member| match member.hit(call) {
             Some(hit) => member.state.ask(hit).map(|hold| hold.max(longest)).ok_or(member.place),
             None => Ok(longest),
@@ -182,7 +103,8 @@ impl<'a> Stage<'a> {
 
     /// How many limiters have put a try that the stage admitted in their queues.
     pub(super) fn queues_joined(&self, call: Call) -> usize {
-        self.hits(call).filter(|(member, hit)| member.state.has_queued(*hit)).count()
+        let with_queues = self.members.iter().filter(|member| member.queues_reservations);
+        with_queues.filter(|member| member.hit(call).is_some_and(|hit| member.state.has_queued(hit))).count()
     }
 
     /// Advances the queues of a try's keys. Gives each limiter's place, and what has moved in it.

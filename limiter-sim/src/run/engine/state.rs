@@ -139,6 +139,12 @@ impl<R: Rule> KeyStates<R> {
         (&self.rule, grown(&mut self.states, hit.slot).get_or_insert_with(|| self.rule.start(hit.now)))
     }
 
+    /// This stays out of line, so that a known key saves no registers.
+    #[inline(never)]
+    fn admit_first(&mut self, slot: usize, now: Time, cost: u64) -> Option<Span> {
+        self.rule.admit(grown(&mut self.states, slot).insert(self.rule.start(now)), now, cost)
+    }
+
     fn read<T>(&self, hit: Hit, read: impl FnOnce(&R::State) -> T) -> T {
         match self.states.get(hit.slot) {
             Some(Some(state)) => read(state),
@@ -159,8 +165,10 @@ impl<R: Rule> LimiterState for KeyStates<R> {
     }
 
     fn admit(&mut self, hit: Hit) -> Option<Span> {
-        let (rule, state) = self.open(hit);
-        rule.admit(state, hit.now, hit.cost)
+        match self.states.get_mut(hit.slot) {
+            Some(Some(state)) => self.rule.admit(state, hit.now, hit.cost),
+            _ => self.admit_first(hit.slot, hit.now, hit.cost),
+        }
     }
 
     fn wait(&self, hit: Hit) -> Option<Span> {

@@ -1,8 +1,8 @@
 //! The waits that come before a stage is asked: for the store, and then for a place under a limit on concurrency.
 
 use super::queue::{Event, Sends};
-use super::{Answer, Draw, Engine, InFlight, Observer};
-use limiter_core::{Decision, Time};
+use super::{Draw, Engine, InFlight, Observer};
+use limiter_core::{Span, Time};
 use std::collections::VecDeque;
 
 /// The tries in each line that has any, each with the time at which it stops waiting.
@@ -61,20 +61,22 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
     }
 
     fn ask_stage(&mut self, mut flight: InFlight, now: Time) {
-        let with_wait = self.reads_wait(&flight);
-        let answer = self.stack.decide_next(&mut flight, now, with_wait);
-        let can_be_queued = self.stack.queues_reservations && answer.decision.is_admitted();
-        match if can_be_queued { self.stack.queues_joined(&flight, now) } else { 0 } {
-            0 => self.go_on(flight, answer, now),
-            queues => self.wait_in_queues(flight, answer, queues),
+        let hold = match self.stack.admit_to_next(&mut flight, now) {
+            Ok(hold) => hold,
+            Err(place) => return self.refuse(flight, place, now),
+        };
+        match self.stack.queues_joined(&flight, now) {
+            0 => self.go_on(flight, hold, now),
+            queues => self.wait_in_queues(flight, hold, queues, now),
         }
     }
 
-    pub(super) fn go_on(&mut self, flight: InFlight, answer: Answer, now: Time) {
-        if answer.decision == Decision::Accept && !self.stack.is_passed_by(&flight) {
+    /// Takes a try on from a stage that has admitted it.
+    pub(super) fn go_on(&mut self, flight: InFlight, hold: Span, now: Time) {
+        if hold.is_zero() && !self.stack.is_passed_by(&flight) {
             self.approach(flight, now);
         } else {
-            self.follow(flight, answer, now);
+            self.pass(flight, hold, now);
         }
     }
 }

@@ -1,8 +1,9 @@
 //! State that several limiters of a gateway's config share, each under its own burst or threshold.
 
 use super::connections::Connections;
+use super::member::Member;
 use super::nginx_zone::NginxZone;
-use super::stage::{Member, Stage};
+use super::stage::Stage;
 use super::state::{Exit, Hit, KeyStates, LimiterState};
 use crate::model::limiter::{Limiter, Model};
 use crate::model::zone::{Count, ZoneUse};

@@ -1,11 +1,10 @@
 //! A shared limiter whose store goes down.
 
 use super::State;
-use crate::run::engine::stage::sparse_slot;
+use crate::run::engine::member::SparseSlots;
 use crate::run::engine::state::{Exit, Hit, LimiterState, Moves, TryId};
 use crate::traffic::trace::Laps;
 use limiter_core::{Outcome, Span};
-use std::cell::RefCell;
 use std::ops::Range;
 
 pub(super) struct Unreliable<'a> {
@@ -16,7 +15,7 @@ pub(super) struct Unreliable<'a> {
     /// A place is freed even while the store is down, as it would otherwise be lost for good.
     has_places: bool,
     /// The slots of a local substitute, by owner and replica.
-    slots: RefCell<foldhash::HashMap<(u32, u32), usize>>,
+    slots: SparseSlots,
     /// The tries in flight that the store never saw, each with its outage.
     unseen: foldhash::HashMap<TryId, usize>,
 }
@@ -37,7 +36,7 @@ impl<'a> Unreliable<'a> {
         laps: Laps,
         has_places: bool,
     ) -> Self {
-        Self { usual, substitute, down, laps, has_places, slots: RefCell::default(), unseen: Default::default() }
+        Self { usual, substitute, down, laps, has_places, slots: SparseSlots::default(), unseen: Default::default() }
     }
 
     /// The number of the outage that a hit falls in, if any.
@@ -48,7 +47,7 @@ impl<'a> Unreliable<'a> {
 
     /// A hit on its replica's own allowance.
     fn local(&self, hit: Hit) -> Hit {
-        let slot = sparse_slot(&mut self.slots.borrow_mut(), hit.owner, hit.replica);
+        let slot = self.slots.of(hit.owner, hit.replica);
         Hit { slot, copy: hit.replica, ..hit }
     }
 
