@@ -197,13 +197,19 @@ fn times_due(trace: &Trace, pool: &Pool, count: u64, own: &[usize], finished: &[
 
 #[test]
 fn each_outage_of_a_longer_run_starts_a_fresh_limiter() {
-    let scenario = "duration = '10s'\ntraffic.a = { pattern = 'uniform', rate = '10/s' }\ngateway.store_down = '2s..4s'\n\
-                    limiter.x = { algorithm = 'token-bucket', capacity = 5, refill_rate = '0/s', when_down = 'local' }";
-    with_study(scenario, |study| {
-        let setting = &study.settings[0];
-        let trace = study.trace(setting, study.unknowns().unwrap().longer_trials(1..2)[0]).unwrap();
-        assert_eq!(history(&trace, &study.scenario.system(setting).unwrap()).releases.len(), 5 + 10 * 5);
-    });
+    let released = |down: &str| {
+        let scenario = format!(
+            "duration = '10s'\ntraffic.a = {{ pattern = 'uniform', rate = '10/s' }}\ngateway.store_down = '{down}'\n\
+             limiter.x = {{ algorithm = 'token-bucket', capacity = 5, refill_rate = '0/s', when_down = 'local' }}"
+        );
+        with_study(&scenario, |study| {
+            let setting = &study.settings[0];
+            let trace = study.trace(setting, study.unknowns().unwrap().longer_trials(1..2)[0]).unwrap();
+            history(&trace, &study.scenario.system(setting).unwrap()).releases.len()
+        })
+    };
+    assert_eq!(released("2s..4s"), 5 + 10 * 5);
+    assert_eq!(released("0s..10s"), 5, "a store that is always down has one outage");
 }
 
 proptest! {

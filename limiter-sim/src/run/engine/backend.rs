@@ -1,6 +1,7 @@
 //! The backend's workers and their queue.
 
-use super::{Draw, Ending, Job};
+use super::queue::{Event, Sends};
+use super::{Draw, Ending, Engine, InFlight, Job, Observer};
 use crate::data::column::Numbers;
 use crate::data::random::Random;
 use crate::model::backend::{Backend, MILLION, Service, ServiceTime};
@@ -34,7 +35,7 @@ impl<'a> Workers<'a> {
         edges.flat_map(move |time| laps.each(time)).chain(laps.restarts())
     }
 
-    pub(super) fn change(&mut self, now: Time) {
+    fn change(&mut self, now: Time) {
         self.service = self.backend.at(self.trace.laps.as_written(now));
         match &self.service.time {
             ServiceTime::Sum(sum) => self.totals = Some(self.trace.totals(sum)),
@@ -43,7 +44,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Gives a job to a worker if one is free, and says how long it will take.
-    pub(super) fn start(&mut self, job: &Job) -> Option<Span> {
+    fn start(&mut self, job: &Job) -> Option<Span> {
         if self.service.workers.is_some_and(|workers| self.busy >= workers) {
             return None;
         }
@@ -61,16 +62,16 @@ impl<'a> Workers<'a> {
         Some(self.service.slowdown.apply(time, self.busy))
     }
 
-    pub(super) fn has_room_to_wait(&self) -> bool {
+    fn has_room_to_wait(&self) -> bool {
         self.service.queue.is_none_or(|room| (self.waiting.len() as u64) < room)
     }
 
-    pub(super) fn enqueue(&mut self, job: Job) {
+    fn enqueue(&mut self, job: Job) {
         self.waiting.push_back(job);
     }
 
     /// Frees a job's worker, and gives its answer.
-    pub(super) fn finish(&mut self, Job { flight, released }: Job, now: Time) -> Ending {
+    fn finish(&mut self, Job { flight, released }: Job, now: Time) -> Ending {
         self.busy -= 1;
         let errors = self.service.errors;
         if errors > 0 && flight.attempt.seed(self.trace, Draw::Error).below(MILLION) < errors {
@@ -81,10 +82,52 @@ impl<'a> Workers<'a> {
     }
 
     /// A free worker starts on the job that has waited longest.
-    pub(super) fn take_next(&mut self) -> Option<(Job, Span)> {
+    fn take_next(&mut self) -> Option<(Job, Span)> {
         let job = *self.waiting.front()?;
         let time = self.start(&job)?;
         self.waiting.pop_front();
         Some((job, time))
+    }
+}
+
+impl<O: Observer, S: Sends> Engine<'_, O, S> {
+    #[inline(never)]
+    pub(super) fn enter_backend(&mut self, flight: InFlight, now: Time) {
+        let Some(workers) = &mut self.workers else { return };
+        let mut job = Job { flight, released: now };
+        if let Some(service_time) = workers.start(&job) {
+            self.serve_until(job, now + service_time);
+        } else if workers.has_room_to_wait() {
+            self.clients.set_timer(&mut job.flight, None, &mut self.queue);
+            workers.enqueue(job);
+        } else {
+            self.end(flight, Ending::Shed { released: now }, now, Span::ZERO);
+        }
+    }
+
+    fn serve_until(&mut self, mut job: Job, done: Time) {
+        self.clients.set_timer(&mut job.flight, Some(done), &mut self.queue);
+        self.queue.push(done, Event::Completion(job));
+    }
+
+    #[inline(never)]
+    pub(super) fn complete(&mut self, job: Job, now: Time) {
+        let Some(workers) = &mut self.workers else { return };
+        let ending = workers.finish(job, now);
+        self.end(job.flight, ending, now, Span::ZERO);
+        self.serve_waiting(now);
+    }
+
+    #[inline(never)]
+    pub(super) fn change_backend(&mut self, now: Time) {
+        self.workers.iter_mut().for_each(|workers| workers.change(now));
+        self.serve_waiting(now);
+    }
+
+    #[inline(always)]
+    fn serve_waiting(&mut self, now: Time) {
+        while let Some((next, service_time)) = self.workers.as_mut().and_then(Workers::take_next) {
+            self.serve_until(next, now + service_time);
+        }
     }
 }

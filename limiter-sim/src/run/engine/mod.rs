@@ -9,6 +9,7 @@ mod charges;
 mod client;
 mod concurrency;
 mod connections;
+mod flight;
 mod member;
 mod meter;
 mod nginx_zone;
@@ -26,6 +27,7 @@ pub(super) mod state;
 mod waiting;
 mod zone;
 
+pub(crate) use flight::{Draw, Try};
 pub(crate) use meter::Meter;
 pub(crate) use observer::{Answer, Ending, Observer};
 pub(crate) use peak::Peak;
@@ -35,76 +37,17 @@ pub(crate) use spans::Spans;
 pub(crate) use stack::Stack;
 pub(super) use zone::Zones;
 
-use crate::data::random::Seed;
 use crate::model::system::{Client, Route, System};
 use crate::run::metric::Tally;
 use crate::traffic::trace::{Trace, Usage};
 use backend::Workers;
 use calendar::Calendar;
 use client::Clients;
+use flight::{InFlight, Job};
 use limiter_core::{Decision, Rule, Span, Time};
 use queue::{Event, Queue, Sends};
 use router::Router;
-use stage::Call;
-use state::{Exit, TryId};
-
-/// One try at a request. Tries are sent in the order of these fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Try {
-    pub sent: Time,
-    pub request: u32,
-    /// How many tries came before it.
-    pub earlier: u16,
-    /// Whether a limiter has refused the request so far.
-    pub throttled: bool,
-}
-
-/// What a try's own random draws are for. The number of the try goes in the ten bits above the lowest two.
-#[derive(Clone, Copy)]
-pub(crate) enum Draw {
-    Backoff,
-    Service,
-    Route,
-    Error,
-    Store = 1 << 12,
-    Think,
-}
-
-impl Try {
-    #[inline(always)]
-    fn id(&self) -> TryId {
-        (self.request, self.earlier)
-    }
-
-    #[inline(always)]
-    pub(crate) fn seed(&self, trace: &Trace, draw: Draw) -> Seed {
-        trace.seed_of(self.request as usize, self.earlier << 2 | draw as u16)
-    }
-}
-
-/// A try that has been sent and has not yet left the system. It goes on even if its client has timed out.
-#[derive(Clone, Copy)]
-struct InFlight {
-    attempt: Try,
-    replica: u32,
-    stages_passed: usize,
-    /// Whether its timeout has been put in the queue.
-    has_timer: bool,
-}
-
-impl InFlight {
-    #[inline(always)]
-    fn call(&self, now: Time) -> Call {
-        Call { id: self.attempt.id(), replica: self.replica, now }
-    }
-}
-
-/// A try that the last stage has let through.
-#[derive(Clone, Copy)]
-struct Job {
-    flight: InFlight,
-    released: Time,
-}
+use state::Exit;
 
 struct Engine<'a, O, S> {
     trace: &'a Trace,
@@ -227,6 +170,7 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
         self.end(flight, Ending::Rejected { too_large: decision == Decision::TooLarge }, now, wait);
     }
 
+    /// This and the other rarer steps stay out of line, which keeps the loop over plain tries small.
     #[inline(never)]
     fn hold(&mut self, mut flight: InFlight, release: Time) {
         self.clients.set_timer(&mut flight, Some(release), &mut self.queue);
@@ -246,47 +190,6 @@ impl<O: Observer, S: Sends> Engine<'_, O, S> {
             self.enter_backend(flight, now);
         } else {
             self.end(flight, Ending::Served { released: now, answered: now }, now, Span::ZERO);
-        }
-    }
-
-    /// This and the other rarer steps stay out of line, which keeps the loop over plain tries small.
-    #[inline(never)]
-    fn enter_backend(&mut self, flight: InFlight, now: Time) {
-        let Some(workers) = &mut self.workers else { return };
-        let mut job = Job { flight, released: now };
-        if let Some(service_time) = workers.start(&job) {
-            self.serve_until(job, now + service_time);
-        } else if workers.has_room_to_wait() {
-            self.clients.set_timer(&mut job.flight, None, &mut self.queue);
-            workers.enqueue(job);
-        } else {
-            self.end(flight, Ending::Shed { released: now }, now, Span::ZERO);
-        }
-    }
-
-    fn serve_until(&mut self, mut job: Job, done: Time) {
-        self.clients.set_timer(&mut job.flight, Some(done), &mut self.queue);
-        self.queue.push(done, Event::Completion(job));
-    }
-
-    #[inline(never)]
-    fn complete(&mut self, job: Job, now: Time) {
-        let Some(workers) = &mut self.workers else { return };
-        let ending = workers.finish(job, now);
-        self.end(job.flight, ending, now, Span::ZERO);
-        self.serve_waiting(now);
-    }
-
-    #[inline(never)]
-    fn change_backend(&mut self, now: Time) {
-        self.workers.iter_mut().for_each(|workers| workers.change(now));
-        self.serve_waiting(now);
-    }
-
-    #[inline(always)]
-    fn serve_waiting(&mut self, now: Time) {
-        while let Some((next, service_time)) = self.workers.as_mut().and_then(Workers::take_next) {
-            self.serve_until(next, now + service_time);
         }
     }
 

@@ -4,7 +4,7 @@ use super::State;
 use crate::run::engine::member::SparseSlots;
 use crate::run::engine::state::{Exit, Hit, LimiterState, Moves, TryId};
 use crate::traffic::trace::Laps;
-use limiter_core::{Outcome, Span};
+use limiter_core::{Outcome, Span, Time};
 use std::ops::Range;
 
 pub(super) struct Unreliable<'a> {
@@ -39,10 +39,12 @@ impl<'a> Unreliable<'a> {
         Self { usual, substitute, down, laps, has_places, slots: SparseSlots::default(), unseen: Default::default() }
     }
 
-    /// The number of the outage that a hit falls in, if any.
+    /// The number of the outage that a hit falls in, if any. One that fills a lap goes on into the next.
     fn outage(&self, hit: Hit) -> Option<usize> {
-        let is_down = self.down.contains(&self.laps.as_written(hit.now));
-        is_down.then(|| self.laps.restarts().take_while(|&restart| restart <= hit.now).count())
+        let is_down = |time: Time| self.down.contains(&self.laps.as_written(time));
+        let is_up_in_lap = |&restart: &Time| !is_down(restart) || !is_down(Time::from_nanos(restart.nanos() - 1));
+        let restarts = self.laps.restarts().take_while(|&restart| restart <= hit.now);
+        is_down(hit.now).then(|| restarts.filter(is_up_in_lap).count())
     }
 
     /// A hit on its replica's own allowance.
