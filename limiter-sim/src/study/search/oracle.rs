@@ -286,7 +286,7 @@ impl<'a> Oracle<'a> {
     }
 
     pub(super) fn simulated(&self) -> usize {
-        self.known.len()
+        self.known.keys().filter(|choice| choice.headroom == Headroom::NONE).count()
     }
 }
 
