@@ -180,6 +180,7 @@ impl Names {
     }
 
     /// The text numbered `id`.
+    #[inline]
     pub fn get(&self, id: u32) -> &str {
         name_at(&self.text, &self.ends, id)
     }

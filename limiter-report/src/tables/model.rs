@@ -36,7 +36,8 @@ impl Cell {
 
 /// A terminal would obey control characters, and a spreadsheet would run text that starts like a formula.
 fn inert(text: &str) -> Cow<'_, str> {
-    let text: Cow<str> = if text.contains(is_unprintable) { printable(text).into() } else { text.into() };
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unprintable);
+    let text: Cow<str> = if is_plain { text.into() } else { printable(text).into() };
     let is_formula = text != "-" && text.trim_start().starts_with(['=', '+', '-', '@']);
     if is_formula { format!("'{text}").into() } else { text }
 }

@@ -14,7 +14,8 @@ pub(crate) const COPY_MARK: &str = " ×";
 
 /// A client's name without the number of its copy.
 pub(crate) fn original(name: &str) -> &str {
-    name.rsplit_once(COPY_MARK).filter(|(_, copy)| copy.parse::<u32>().is_ok()).map_or(name, |(name, _)| name)
+    let marked = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    marked.strip_suffix(COPY_MARK).filter(|_| name[marked.len()..].parse::<u32>().is_ok()).unwrap_or(name)
 }
 
 #[derive(Clone, Debug, Default)]

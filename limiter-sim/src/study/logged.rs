@@ -22,12 +22,13 @@ pub(super) fn check(study: &Study, rows: &[Row]) -> Result<Option<LogCheck>> {
         first = first.with(Variant::AsLogged);
     }
     let mut counts = Vec::new();
-    for trial in first.readings(study.unknowns()?.placements()) {
+    // Backwards, so as to start with the trace that the sweep has left and end with the one that charts need.
+    for trial in first.readings(study.unknowns()?.placements()).rev() {
         counts.push(compare(&*study.trace(&rows[row].setting, trial)?, &system));
     }
     let refusals = || counts.iter().map(|counts| counts.simulated);
     let (low, high) = (refusals().min().unwrap_or(0), refusals().max().unwrap_or(0));
-    let Counts { logged, simulated, agreed } = counts[0];
+    let Counts { logged, simulated, agreed } = counts[counts.len() - 1];
     Ok(Some(LogCheck { row, logged, simulated, low, high, agreed }))
 }
 

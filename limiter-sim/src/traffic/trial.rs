@@ -39,7 +39,7 @@ impl Trial {
     }
 
     /// The same under each of `placements`.
-    pub(crate) fn readings(self, placements: &[Placement]) -> impl Iterator<Item = Self> {
+    pub(crate) fn readings(self, placements: &[Placement]) -> impl DoubleEndedIterator<Item = Self> {
         placements.iter().map(move |&placement| Self { placement, ..self })
     }
 

@@ -5,9 +5,9 @@ use super::request::STATUS;
 use crate::data::column::{Labels, Names};
 use crate::data::requests::Requests;
 use fixedbitset::FixedBitSet;
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use std::hash::BuildHasher;
+
+/// How many requests' ids are packed at a time.
+const BLOCK: usize = 1024;
 
 /// The columns that a config reads.
 pub(super) struct Inputs<'a> {
@@ -45,67 +45,72 @@ impl<'a> Inputs<'a> {
         columns.chain([("", &self.requests.sources.names)])
     }
 
-    /// Each request's number, which `number_of` gives from its place and the ids of its texts.
-    fn numbers(&self, mut number_of: impl FnMut(usize, &[u32]) -> Option<u32>) -> Option<Vec<u32>> {
-        let varies = |labels: &&Labels| labels.names.len() > 1;
+    /// The columns that vary, each with whether it is a clue, in groups whose ids fit one word beside a number.
+    fn groups(&self) -> Vec<Vec<(&Labels, bool)>> {
         let fields = self.fields.iter().map(|field| field.1).chain([&self.requests.sources]);
-        let fields: Vec<_> = fields.filter(varies).collect();
-        let clues: Vec<_> = self.clues.iter().map(|clue| clue.1).filter(varies).collect();
-        let (mut ids, mut numbers) = (vec![0; fields.len() + clues.len()], Vec::with_capacity(self.requests.len()));
-        for request in 0..self.requests.len() {
-            let (of_fields, of_clues) = ids.split_at_mut(fields.len());
-            of_fields.iter_mut().zip(&fields).for_each(|(id, labels)| *id = labels.id(request));
-            // The status, which is among the fields, tells these zeros from real ones.
-            let clue_of = |labels: &Labels| if self.with_clues.contains(request) { labels.id(request) } else { 0 };
-            of_clues.iter_mut().zip(&clues).for_each(|(id, labels)| *id = clue_of(labels));
-            numbers.push(number_of(request, &ids)?);
+        let columns = fields.map(|labels| (labels, false)).chain(self.clues.iter().map(|clue| (clue.1, true)));
+        let (mut groups, mut room) = (vec![Vec::new()], u64::MAX);
+        for column @ (labels, _) in columns.filter(|(labels, _)| labels.names.len() > 1) {
+            if room < labels.names.len() as u64 {
+                groups.push(Vec::new());
+                room = u32::MAX.into();
+            }
+            room /= labels.names.len() as u64;
+            groups.last_mut().into_iter().for_each(|group| group.push(column));
+        }
+        groups
+    }
+
+    /// Each request's number. For each group in turn, `number_of` gives it from the group's place, and from a word that
+    /// packs the number so far with the group's ids.
+    fn numbers(&self, mut number_of: impl FnMut(usize, u64) -> Option<u32>) -> Option<Vec<u32>> {
+        let (groups, mut numbers) = (self.groups(), vec![0; self.requests.len()]);
+        for (first, numbers) in (0..).step_by(BLOCK).zip(numbers.chunks_mut(BLOCK)) {
+            for (place, group) in groups.iter().enumerate() {
+                let mut words: Vec<_> = numbers.iter().map(|&number| u64::from(number)).collect();
+                for &(labels, is_clue) in group {
+                    for (request, word) in (first..).zip(&mut words) {
+                        // The status, which is among the fields, tells the zeros of unread clues from real ones.
+                        let is_read = !is_clue || self.with_clues.contains(request);
+                        *word = *word * labels.names.len() as u64 + if is_read { labels.ids.get(request) } else { 0 };
+                    }
+                }
+                for (number, word) in numbers.iter_mut().zip(words) {
+                    *number = number_of(place, word)?;
+                }
+            }
         }
         Some(numbers)
     }
 }
 
 /// They are numbered in the order first seen.
-#[derive(Default)]
 pub(super) struct Combinations {
     /// What the ids of each column stand for.
     columns: Vec<(String, Names)>,
-    /// Those of each combination in turn.
-    ids: Vec<u32>,
-    numbers: HashTable<u32>,
-    hasher: RandomState,
+    /// For each group of columns, the number of each word.
+    numbers: Vec<foldhash::HashMap<u64, u32>>,
 }
 
 impl Combinations {
     /// Also gives each request's number, and the first request of each number.
     pub(super) fn new(inputs: &Inputs) -> (Self, Vec<u32>, Vec<usize>) {
         let columns = inputs.named_columns().map(|(name, texts)| (name.into(), texts.clone())).collect();
-        let (mut all, mut firsts) = (Self { columns, ..Self::default() }, Vec::new());
-        let numbers = inputs.numbers(|request, ids| {
-            all.find(ids).or_else(|| {
-                firsts.push(request);
-                Some(all.add(ids))
-            })
-        });
-        (all, numbers.unwrap_or_default(), firsts)
+        let mut all = Self { columns, numbers: vec![Default::default(); inputs.groups().len()] };
+        let number_of = |group: usize, word| {
+            let next = all.numbers[group].len() as u32;
+            Some(*all.numbers[group].entry(word).or_insert(next))
+        };
+        let (numbers, mut firsts) = (inputs.numbers(number_of).unwrap_or_default(), Vec::new());
+        for (request, &number) in numbers.iter().enumerate() {
+            firsts.extend((number as usize == firsts.len()).then_some(request));
+        }
+        (all, numbers, firsts)
     }
 
     /// The number of each request of another trace, if they all have one.
     pub(super) fn numbers_in(&self, inputs: &Inputs) -> Option<Vec<u32>> {
         let has_same_ids = inputs.named_columns().eq(self.columns.iter().map(|(name, texts)| (&**name, texts)));
-        has_same_ids.then(|| inputs.numbers(|_, ids| self.find(ids))).flatten()
-    }
-
-    #[inline]
-    fn find(&self, ids: &[u32]) -> Option<u32> {
-        let is_it = |&number: &u32| self.ids[number as usize * ids.len()..].iter().zip(ids).all(|(a, b)| a == b);
-        self.numbers.find(self.hasher.hash_one(ids), is_it).copied()
-    }
-
-    fn add(&mut self, ids: &[u32]) -> u32 {
-        let number = self.numbers.len() as u32;
-        self.ids.extend(ids);
-        let hash_of = |&number: &u32| self.hasher.hash_one(&self.ids[number as usize * ids.len()..][..ids.len()]);
-        self.numbers.insert_unique(hash_of(&number), number, hash_of);
-        number
+        has_same_ids.then(|| inputs.numbers(|group, word| self.numbers[group].get(&word).copied())).flatten()
     }
 }

@@ -11,10 +11,10 @@ pub(super) const EVERY_OFFSET: Offsets = [u64::MAX; BLOCK / 64];
 pub(super) struct Bits(Vec<u64>);
 
 impl Bits {
-    /// The numbers below `end` that pass a test.
-    pub(super) fn from_fn(end: usize, test: impl Fn(usize) -> bool) -> Self {
-        let word = |first: usize| (first..end.min(first + 64)).map(|at| u64::from(test(at)) << (at - first)).sum();
-        Self((0..end).step_by(64).map(word).collect())
+    /// The places of the `values` that are not `absent`.
+    pub(super) fn present(values: &[u32], absent: u32) -> Self {
+        let word = |values: &[u32]| values.iter().zip(0..64).map(|(&value, bit)| u64::from(value != absent) << bit).sum();
+        Self(values.chunks(64).map(word).collect())
     }
 
     pub(super) fn all(end: usize) -> Self {

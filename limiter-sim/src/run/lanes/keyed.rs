@@ -10,7 +10,7 @@ use super::pool::Pool;
 use super::stack::Member;
 use super::zone::Zone;
 use super::{ALL, BLOCK, Verdict};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
 
 pub(super) struct Keyed<'a, K: Kernel> {
@@ -50,7 +50,7 @@ impl<'a, K: Kernel> Keyed<'a, K> {
 
     /// Where the state for a request is, unless it is only noted.
     #[inline(always)]
-    fn find(&mut self, offset: usize) -> Option<usize> {
+    fn find(&mut self, simd: impl Simd, offset: usize) -> Option<usize> {
         if self.zone.slots.is_none() {
             return Some(0);
         }
@@ -59,16 +59,10 @@ impl<'a, K: Kernel> Keyed<'a, K> {
         let now = self.zone.trace.requests.times[self.block.start + offset];
         let place = self.pool.place_of(busy.slot, &self.kernel, now);
         if busy.past != IN_ITS_STATE {
-            self.restart(place, busy, now as i64);
+            let noted = noted(self.zone, &self.partials, busy);
+            self.pool.states[place] = restarted(simd, &mut self.kernel, noted, now as i64);
         }
         Some(place)
-    }
-
-    #[inline(never)]
-    fn restart(&mut self, place: usize, busy: Busy, now: i64) {
-        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
-        let noted = noted(self.zone, &self.partials, busy);
-        dispatch!(self.level, simd => *state = restarted(simd, kernel, noted, now));
     }
 
     /// The time and the input of a request.
@@ -78,19 +72,17 @@ impl<'a, K: Kernel> Keyed<'a, K> {
     }
 
     /// Counts the request that was last found in those of the `open` lanes that accept it, and gives the verdict.
-    #[inline(never)]
-    fn charge(&mut self, offset: usize, reached: Verdict, open: Verdict, holds: &mut Vec<Hold>) -> Verdict {
+    #[inline(always)]
+    fn charge(&mut self, simd: impl Simd, offset: usize, reached: Verdict, open: Verdict, holds: &mut Vec<Hold>) -> Verdict {
         let Some(place) = self.asked else {
             self.settle_noted(offset, reached, open);
             return ALL;
         };
         let (open, (now, input)) = (self.counting(reached, open), self.request_at(offset));
-        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
-        dispatch!(self.level, simd => {
-            let verdict = kernel.step(simd, state, now, input, open);
-            kernel.list_holds(simd, state, input, verdict & open, offset, holds);
-            verdict
-        })
+        let state = &mut self.pool.states[place];
+        let verdict = self.kernel.step(simd, state, now, input, open);
+        self.kernel.list_holds(simd, state, input, verdict & open, offset, holds);
+        verdict
     }
 
     #[inline(always)]
@@ -141,19 +133,22 @@ impl<K: Kernel> Member for Keyed<'_, K> {
 
     /// A step that no lane is open to changes nothing.
     fn ask(&mut self, offset: usize, _: Verdict) -> Verdict {
-        self.asked = self.find(offset);
-        let (Some(place), (now, input)) = (self.asked, self.request_at(offset)) else { return ALL };
-        let (kernel, state) = (&mut self.kernel, &mut self.pool.states[place]);
-        dispatch!(self.level, simd => kernel.step(simd, state, now, input, 0))
+        dispatch!(self.level, simd => {
+            self.asked = self.find(simd, offset);
+            let (Some(place), (now, input)) = (self.asked, self.request_at(offset)) else { return ALL };
+            self.kernel.step(simd, &mut self.pool.states[place], now, input, 0)
+        })
     }
 
     fn settle(&mut self, offset: usize, reached: Verdict, admitted: Verdict, holds: &mut Vec<Hold>) {
-        self.charge(offset, reached, admitted, holds);
+        dispatch!(self.level, simd => _ = self.charge(simd, offset, reached, admitted, holds));
     }
 
     fn admit(&mut self, offset: usize, reached: Verdict, asked: Verdict, holds: &mut Vec<Hold>) -> Verdict {
-        self.asked = self.find(offset);
-        self.charge(offset, reached, asked, holds)
+        dispatch!(self.level, simd => {
+            self.asked = self.find(simd, offset);
+            self.charge(simd, offset, reached, asked, holds)
+        })
     }
 
     fn doubts(&self) -> Verdict {

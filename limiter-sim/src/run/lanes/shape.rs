@@ -16,7 +16,9 @@ pub(crate) struct Shape {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct LimiterShape {
-    index: usize,
+    /// The limiter's index, if it has selectors. Others share a pass with their like in any policy.
+    selection: Option<usize>,
+    zone: Option<usize>,
     stage: usize,
     per: Per,
     prefix: Prefix,
@@ -60,8 +62,16 @@ pub(crate) fn shape(system: &System) -> Option<(Shape, Vec<Rank>)> {
     }
     let limiter_shape = |(position, limiter): (usize, &Limiter)| {
         let Limiter { index, stage, prefix, copies, .. } = *limiter;
-        let kind = Kind::of(system, position);
-        LimiterShape { index, stage, per: limiter.per.clone(), prefix, charge: limiter.charge.clone(), copies, kind }
+        LimiterShape {
+            selection: (!limiter.selection.is_everything()).then_some(index),
+            zone: limiter.zone.as_ref().map(|zone| zone.zone),
+            stage,
+            per: limiter.per.clone(),
+            prefix,
+            charge: limiter.charge.clone(),
+            copies,
+            kind: Kind::of(system, position),
+        }
     };
     let shape = Shape {
         limiters: system.limiters.iter().enumerate().map(limiter_shape).collect(),

@@ -52,6 +52,8 @@ pub(super) struct Stack<'a> {
     layout: &'a Layout<'a>,
     /// One for each zone.
     members: Vec<Box<dyn Member + 'a>>,
+    /// The position of each one's first limiter, which its verdicts are put down to at first.
+    firsts: Vec<usize>,
     /// The offset up to which each has decided.
     done: Vec<usize>,
     /// The limiters that share requests, each with the number of its zone.
@@ -70,7 +72,8 @@ impl<'a> Stack<'a> {
         let stage = |limiter| lanes_like(&sharing, limiter, |(each, _)| each.stage.start);
         let mut stages: Vec<_> = (0..sharing.len()).map(stage).collect();
         stages.dedup();
-        Self { layout, done: vec![0; members.len()], parts: Vec::new(), members, sharing, stages }
+        let firsts = layout.zones.iter().map(|zone| zone.uses[0].position).collect();
+        Self { layout, firsts, done: vec![0; members.len()], parts: Vec::new(), members, sharing, stages }
     }
 
     /// Hands each block's decisions to `take`, and gives the used lanes that each zone has doubts about.
@@ -93,10 +96,9 @@ impl<'a> Stack<'a> {
         }
         for (number, zone) in self.layout.zones.iter().enumerate() {
             self.catch_up(number, block.len(), decisions);
-            // A zone's verdicts have all been put down to its first limiter.
             for each in &zone.uses[1..] {
                 each.requests.each_offset(&block, |offset| {
-                    let first = &mut decisions.passes[zone.uses[0].position][offset];
+                    let first = &mut decisions.passes[self.firsts[number]][offset];
                     decisions.passes[each.position][offset] = std::mem::replace(first, ALL);
                 });
             }
@@ -145,7 +147,7 @@ impl<'a> Stack<'a> {
     fn catch_up(&mut self, zone: usize, end: usize, decisions: &mut Decisions) {
         let start = std::mem::replace(&mut self.done[zone], end + 1);
         if start < end {
-            let verdicts = &mut decisions.passes[self.layout.zones[zone].uses[0].position];
+            let verdicts = &mut decisions.passes[self.firsts[zone]];
             self.members[zone].decide(start..end, verdicts, &mut decisions.holds);
         }
     }
@@ -164,7 +166,7 @@ impl<'a> Stack<'a> {
                 false => self.members[zone].ask(offset, asked),
             };
             holds_of_last.end = decisions.holds.len();
-            decisions.passes[self.layout.zones[zone].uses[0].position][offset] = verdict | !asked;
+            decisions.passes[self.firsts[zone]][offset] = verdict | !asked;
             asked &= verdict;
         }
         for limiter in ones(meets ^ 1 << last) {

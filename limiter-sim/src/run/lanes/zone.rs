@@ -51,29 +51,19 @@ impl<'a> Zone<'a> {
     pub(super) fn new(trace: &'a Trace, system: &System, positions: &[usize], routes: &[u32]) -> Self {
         let (kind, requests) = (Kind::of(system, positions[0]), trace.requests.len());
         let usages: Vec<_> = positions.iter().map(|&position| trace.usage(&system.limiters[position])).collect();
-        let use_of = |(&position, usage): (&usize, &Usage)| Use {
-            position,
-            stage: stage_of(system, position),
-            requests: match usage.covers_all() {
-                true => Bits::all(requests),
-                false => Bits::from_fn(requests, |request| usage.owner(request).is_some()),
-            },
-            shared: None,
-        };
-        let uses: Vec<_> = positions.iter().zip(&usages).map(use_of).collect();
-        let use_numbers = use_numbers(&uses, requests);
         let copies = system.limiters[positions[0]].copies;
-        let (slots, slot_count) = match usages[..] {
-            [usage] if copies == 1 && (usage.is_single() || usage.plain_owners().is_some()) => {
-                (usage.plain_owners().map(Cow::from), usage.owners())
-            }
-            [usage] if let Some(owners) = usage.plain_owners() => {
-                slots(owners.iter().copied().map(Some), usage.owners(), copies, routes)
-            }
-            _ => {
-                let owners = (0..requests).map(|request| usages[use_numbers.get(request) as usize].owner(request));
-                slots(owners, usages[0].owners(), copies, routes)
-            }
+        let (mut uses, mut owners) = (Vec::new(), None::<Cow<[u32]>>);
+        for (&position, usage) in positions.iter().zip(&usages) {
+            let own = (copies > 1 || !usage.is_single()).then(|| usage.owner_column(requests, NO_SLOT));
+            let met = own.as_ref().filter(|_| !usage.covers_all()).map(|own| Bits::present(own, NO_SLOT));
+            let met = met.unwrap_or_else(|| Bits::all(requests));
+            uses.push(Use { position, stage: stage_of(system, position), requests: met, shared: None });
+            owners = owners.into_iter().chain(own).reduce(either);
+        }
+        let use_numbers = use_numbers(&uses, requests);
+        let (slots, slot_count) = match owners {
+            Some(owners) if copies > 1 => on_replicas(owners.into(), usages[0].owners(), copies, routes),
+            owners => (owners, usages[0].owners()),
         };
         let costs = if kind.ignores_costs() { Usage::UNIT_COSTS } else { usages[0].costs() };
         let own = uses.iter().map(|each| &each.requests);
@@ -107,26 +97,25 @@ fn use_numbers(uses: &[Use], requests: usize) -> Numbers {
     Numbers::Narrow(numbers)
 }
 
-/// Each request's slot, and how many slots there are.
-fn slots(
-    owners: impl Iterator<Item = Option<u32>>,
-    keys: usize,
-    copies: u32,
-    routes: &[u32],
-) -> (Option<Cow<'static, [u32]>>, usize) {
-    let copy = |request: usize| if copies > 1 { routes[request] } else { 0 };
-    let pairs = owners.enumerate().map(|(request, owner)| Some((owner?, copy(request))));
-    if copies == 1 || keys * copies as usize <= MOST_DENSE_SLOTS {
-        let slots = pairs.map(|pair| pair.map_or(NO_SLOT, |(owner, copy)| owner * copies + copy));
-        return (Some(slots.collect()), keys * copies as usize);
+/// Each request's owner in whichever of two uses it meets.
+fn either<'a>(mut first: Cow<'a, [u32]>, second: Cow<[u32]>) -> Cow<'a, [u32]> {
+    first.to_mut().iter_mut().zip(&*second).for_each(|(first, &second)| *first = second.min(*first));
+    first
+}
+
+/// A slot for each request's owner on its replica, and how many slots there are.
+fn on_replicas(mut owners: Vec<u32>, keys: usize, copies: u32, routes: &[u32]) -> (Option<Cow<'static, [u32]>>, usize) {
+    let pairs = owners.iter_mut().zip(routes);
+    if keys * copies as usize <= MOST_DENSE_SLOTS {
+        pairs.for_each(|(owner, &copy)| *owner = if *owner == NO_SLOT { NO_SLOT } else { *owner * copies + copy });
+        return (Some(owners.into()), keys * copies as usize);
     }
     let mut numbers = foldhash::HashMap::default();
-    let mut number = |pair| {
+    for (owner, &copy) in pairs.filter(|(owner, _)| **owner != NO_SLOT) {
         let next = numbers.len() as u32;
-        *numbers.entry(pair).or_insert(next)
-    };
-    let slots = pairs.map(|pair| pair.map_or(NO_SLOT, &mut number)).collect();
-    (Some(slots), numbers.len())
+        *owner = *numbers.entry((*owner, copy)).or_insert(next);
+    }
+    (Some(owners.into()), numbers.len())
 }
 
 /// The positions of the limiters in the same stage as the one at `position`.

@@ -4,11 +4,11 @@ use super::alternatives::{self, Alternatives};
 use super::{Alternative, ConfigLimit, config_of};
 use crate::data::requests::keep_least;
 use crate::error::Result;
-use crate::run::engine::{self, Answer, Observer, Stack, Try};
+use crate::run::engine::{Answer, Observer, Stack, Try};
+use crate::run::{RefusalWatch, watch_refusals};
 use crate::study::Study;
 use crate::study::results::Row;
 use crate::traffic::trace::Trace;
-use fixedbitset::FixedBitSet;
 use std::cmp::Reverse;
 
 const MOST_NAMED: usize = 3;
@@ -73,7 +73,8 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
     let Some(config) = config_of(&study.scenario, setting) else { return Ok(None) };
     let (trace, system) = (study.first_trace(setting)?, study.scenario.system(setting)?);
     let watch = Watch { trace: &trace, refusals: vec![Default::default(); system.limiters.len()] };
-    let (refusals, keys) = (engine::run(&trace, &system, watch).refusals, &trace.requests.keys);
+    let refusals = watch_refusals(&trace, std::slice::from_ref(&system), &watch).remove(0).refusals;
+    let keys = &trace.requests.keys;
     let described = study.scenario.describe(setting);
     let Alternatives { mut by_limit, unchanged } = alternatives::of(&study.scenario, rows, index)?;
     // Among several sources, those that it spares may be attackers.
@@ -81,14 +82,19 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
         study.scenario.requirements.is_empty() && study.scenario.source_names(setting.workload).len() == 1;
     let effect = |(place, refusals): (usize, foldhash::HashMap<u32, u64>)| {
         let usage = trace.usage(&system.limiters[place]);
-        let met = || trace.members(None).filter(|&request| usage.owner(request).is_some());
+        let (mut requests, mut is_met) = (0, vec![false; keys.names.len()]);
+        for request in trace.members(None) {
+            let meets = usage.owner(request).is_some();
+            requests += u64::from(meets);
+            is_met[keys.id(request) as usize] |= meets;
+        }
         let mut most: Vec<_> = refusals.iter().map(|(&key, &count)| (keys.names.get(key), count)).collect();
         keep_least(&mut most, MOST_NAMED, |&(key, count)| (Reverse(count), key));
         let values = described[place].1.split_once(", ").unwrap_or_default().1.into();
         LimitEffect {
             limit: ConfigLimit { values, ..ConfigLimit::new(&config.limits[place]) },
-            requests: met().count() as u64,
-            clients: met().map(|request| keys.id(request) as usize).collect::<FixedBitSet>().count_ones(..) as u64,
+            requests,
+            clients: is_met.into_iter().map(u64::from).sum(),
             refused: refusals.values().sum(),
             clients_refused: refusals.len() as u64,
             relief: alternatives::relief(rows, index, &by_limit[place]).filter(|_| wants_relief),
@@ -99,6 +105,7 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
     Ok(Some(PolicyEffects { row: index, limits: refusals.into_iter().enumerate().map(effect).collect(), unchanged }))
 }
 
+#[derive(Clone)]
 struct Watch<'a> {
     trace: &'a Trace,
     /// For each limiter, by key.
@@ -107,8 +114,15 @@ struct Watch<'a> {
 
 impl Observer for Watch<'_> {
     fn decided(&mut self, attempt: &Try, answer: Answer, _: &Stack, _: u32) {
-        let request = attempt.request as usize;
-        if let Some(place) = answer.refused_by.filter(|_| request >= self.trace.first_counted) {
+        if let Some(place) = answer.refused_by {
+            self.refused(attempt.request as usize, place);
+        }
+    }
+}
+
+impl RefusalWatch for Watch<'_> {
+    fn refused(&mut self, request: usize, place: usize) {
+        if request >= self.trace.first_counted {
             *self.refusals[place].entry(self.trace.requests.keys.id(request)).or_default() += 1;
         }
     }

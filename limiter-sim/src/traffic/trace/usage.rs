@@ -7,6 +7,7 @@ use crate::model::owner::{Per, Prefix};
 use crate::model::selector::Selected;
 use crate::model::sum::Sum;
 use fixedbitset::FixedBitSet;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 impl Trace {
@@ -118,5 +119,21 @@ impl<'a> Usage<'a> {
             Numbers::Narrow(owners) if self.covers_all() => Some(owners),
             _ => None,
         }
+    }
+
+    /// The [owner](Self::owner) of each of so many requests, with `none` for those that are not limited.
+    pub(crate) fn owner_column(&self, requests: usize, none: u32) -> Cow<'a, [u32]> {
+        let mut owners: Cow<[u32]> = match self.labels.map(|labels| &labels.ids) {
+            Some(Numbers::Narrow(ids)) => ids.into(),
+            ids => (0..requests).map(|request| ids.map_or(0, |ids| ids.get(request) as u32)).collect(),
+        };
+        if let Some(lacking) = self.lacking {
+            owners = owners.iter().map(|&owner| if owner == lacking { none } else { owner }).collect();
+        }
+        if let Some(selected) = self.selected {
+            let owners = owners.to_mut();
+            selected.zeroes().for_each(|request| owners[request] = none);
+        }
+        owners
     }
 }
