@@ -22,7 +22,7 @@ pub(crate) mod pseudonym;
 pub(crate) mod results;
 mod revision;
 mod rows;
-mod search;
+pub(crate) mod search;
 mod survey;
 mod sweep;
 mod tightness;
@@ -198,6 +198,7 @@ impl<'a> Study<'a> {
 
     /// Runs every setting on every seed.
     pub fn run(&self) -> Result<Results> {
+        config::check_unlogged(self, self.settings.iter())?;
         let mut rows = rows::evaluate(self, &self.settings)?;
         let fresh_seeds = self.confirm(&mut rows)?;
         gather::results(self, rows, fresh_seeds, None)
@@ -230,7 +231,8 @@ impl<'a> Study<'a> {
 
     /// Runs the grid, and searches between its points for the best setting that passes, with room to spare.
     pub fn recommend(&mut self) -> Result<Results> {
-        search::recommend(self)
+        config::check_unlogged(self, self.settings.iter())?;
+        search::recommend(self, traces::MOST_REQUESTS_KEPT_IN_A_SEARCH)
     }
 
     /// Translates a policy for a product, and replays every workload, condition and seed through both.

@@ -7,6 +7,7 @@ mod options;
 mod order;
 mod picks;
 mod plain_engine;
+mod reuse;
 mod scenarios;
 mod search;
 mod simulation;

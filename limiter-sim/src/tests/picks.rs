@@ -3,6 +3,7 @@
 use super::scenarios::{Text, lines, maybe, one_of, text};
 use super::{seeded, study};
 use crate::Results;
+use crate::study::search;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -79,6 +80,22 @@ fn picks_pass_on_unseen_seeds_at_ten_times_the_duration() {
     let passed = passes.iter().filter(|&&passes| passes).count();
     println!("{passed} of {} runs pass", passes.len());
     assert!(passes.len() >= 8 * UNSEEN_SEEDS && passed as f64 >= STATED_SHARE * passes.len() as f64, "{passes:?}");
+}
+
+#[test]
+fn a_pick_meets_the_fresh_seeds_even_if_their_traces_cannot_be_kept() {
+    let mut loosened = 0;
+    for template in random_scenarios(seeded().cases / 50) {
+        let text = written(&template, "", false);
+        let (usual, found) = (study(&text).recommend().unwrap(), search::recommend(&mut study(&text), 0).unwrap());
+        assert_eq!(pick(&found).is_some(), pick(&usual).is_some(), "{template}");
+        let recommendation = found.recommendation.unwrap();
+        let Some(filled) = recommendation.scenario_text else { continue };
+        assert_eq!(study(&filled).run().unwrap().rows[0].passes, Some(true), "{template}");
+        assert!(found.rows[recommendation.frontier[0]].passes == Some(true), "{template}");
+        loosened += usize::from(recommendation.loosened_from.is_some());
+    }
+    assert!(loosened > 0, "no first pick failed a fresh seed");
 }
 
 #[test]

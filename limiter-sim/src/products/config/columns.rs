@@ -92,6 +92,9 @@ impl Config {
         requests: &Requests,
         sources: &[SourceFacts],
     ) -> Result<()> {
+        if sources.iter().all(|source| source.is_replayed) {
+            return Ok(());
+        }
         let inputs = Inputs::new(self, requests);
         let firsts = Combinations::new(&inputs).2.into_iter();
         for first in firsts.filter(|&first| !sources[requests.source(first)].is_replayed) {

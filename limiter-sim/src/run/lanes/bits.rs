@@ -13,7 +13,8 @@ pub(super) struct Bits(Vec<u64>);
 impl Bits {
     /// The places of the `values` that are not `absent`.
     pub(super) fn present(values: &[u32], absent: u32) -> Self {
-        let word = |values: &[u32]| values.iter().zip(0..64).map(|(&value, bit)| u64::from(value != absent) << bit).sum();
+        let word =
+            |values: &[u32]| values.iter().zip(0..64).map(|(&value, bit)| u64::from(value != absent) << bit).sum();
         Self(values.chunks(64).map(word).collect())
     }
 

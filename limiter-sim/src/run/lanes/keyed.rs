@@ -73,7 +73,14 @@ impl<'a, K: Kernel> Keyed<'a, K> {
 
     /// Counts the request that was last found in those of the `open` lanes that accept it, and gives the verdict.
     #[inline(always)]
-    fn charge(&mut self, simd: impl Simd, offset: usize, reached: Verdict, open: Verdict, holds: &mut Vec<Hold>) -> Verdict {
+    fn charge(
+        &mut self,
+        simd: impl Simd,
+        offset: usize,
+        reached: Verdict,
+        open: Verdict,
+        holds: &mut Vec<Hold>,
+    ) -> Verdict {
         let Some(place) = self.asked else {
             self.settle_noted(offset, reached, open);
             return ALL;

@@ -10,7 +10,6 @@ mod oracle;
 mod region;
 
 use super::results::{Recommendation, Results, Row};
-use super::traces::MOST_REQUESTS_KEPT_IN_A_SEARCH;
 use super::{Study, gather, longer, rows};
 use crate::data::ratio::{Ratio, approximate};
 use crate::error::{Error, Result};
@@ -24,7 +23,8 @@ use std::collections::BTreeSet;
 const FEW_REQUESTS: u64 = 20_000;
 const LONGER_SEEDS: u64 = 4;
 
-pub(super) fn recommend(study: &mut Study) -> Result<Results> {
+/// Traces of so many requests in all are `kept` from one choice to the next.
+pub(crate) fn recommend(study: &mut Study, kept: usize) -> Result<Results> {
     if study.scenario.requirements.is_empty() {
         let error = Error::new("there is nothing to recommend by, as this scenario has no [require] table");
         return Err(error.help("add one, with lines such as rejected = \"<= 1%\" or peak = \"<= 300/s\""));
@@ -41,7 +41,7 @@ pub(super) fn recommend(study: &mut Study) -> Result<Results> {
     let mut trials = unknowns.trials(seeds);
     // Traces too large to keep would be made anew for each choice, so those choices meet them together, afterwards.
     let requests = rows.iter().map(|row| row.runs[0][0].requests).max().unwrap_or(0) as usize;
-    if requests * unknowns.trials(fresh.clone()).len() <= MOST_REQUESTS_KEPT_IN_A_SEARCH {
+    if requests * unknowns.trials(fresh.clone()).len() <= kept {
         trials.extend(&further);
     }
     let mut search = Search { oracle: Oracle::new(study, lattice, &rows), trials, loosened_from: None };
