@@ -145,7 +145,7 @@ impl<R: Rule> KeyStates<R> {
         self.rule.admit(grown(&mut self.states, slot).insert(self.rule.start(now)), now, cost)
     }
 
-    fn read<T>(&self, hit: Hit, read: impl FnOnce(&R::State) -> T) -> T {
+    pub(super) fn read<T>(&self, hit: Hit, read: impl FnOnce(&R::State) -> T) -> T {
         match self.states.get(hit.slot) {
             Some(Some(state)) => read(state),
             _ => read(&self.rule.start(hit.now)),

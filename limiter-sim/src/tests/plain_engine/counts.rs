@@ -25,7 +25,7 @@ pub(super) struct Counts {
     limits: BTreeMap<Allowance, AdaptiveState>,
     /// Each with its release, and what was in flight once it was admitted.
     in_flight: BTreeMap<Try, (Call, Time, u64)>,
-    /// With these, `counts` are of the least that each try can come to.
+    /// These keep their own counts.
     pub reservations: Option<Reservations>,
 }
 
@@ -85,6 +85,9 @@ impl Counts {
     }
 
     fn hold(&self, call: &Call) -> Option<Span> {
+        if let Some(queue) = &self.reservations {
+            return queue.foresee(call).map_or(queue.may_join(call), |count| count.ask(call.now, call.cost));
+        }
         let Model::Adaptive(rule) = self.model else { return self.count(call).ask(call.now, call.cost) };
         let limit = self.limits.get(&call.allowance).unwrap_or(&rule.start()).limit();
         (call.cost == 0 || self.load(call) + call.cost <= limit).then_some(Span::ZERO)
@@ -109,13 +112,6 @@ impl Counts {
         hold.map(|hold| if self.reservations.is_some() { Span::ZERO } else { hold })
     }
 
-    fn queue_up(&mut self, call: &Call, outcome: Outcome) {
-        let least = Call { cost: call.cost.min(call.charge), ..call.clone() };
-        let at_best = (outcome == Outcome::Admitted).then(|| call.now + self.hold(&least).unwrap());
-        self.change(call, Change::Settle(outcome), if at_best.is_some() { least.cost } else { call.cost });
-        self.reservations.as_mut().unwrap().join(call, at_best);
-    }
-
     /// Makes the moves in the queue that are due. Gives each try that was waiting, and whether it is released.
     pub(super) fn advance(&mut self, now: Time) -> Vec<(Try, bool)> {
         let mut moved = Vec::new();
@@ -134,8 +130,10 @@ impl Counts {
     }
 
     pub(super) fn settle(&mut self, call: &Call, outcome: Outcome) {
-        if self.reservations.is_some() && self.ban_left(call).is_zero() {
-            return self.queue_up(call, outcome);
+        if self.ban_left(call).is_zero()
+            && let Some(queue) = &mut self.reservations
+        {
+            return queue.join(call, outcome);
         }
         let hold = self.hold(call).filter(|_| outcome == Outcome::Admitted);
         if let Some(hold) = hold {
@@ -148,14 +146,17 @@ impl Counts {
     }
 
     pub(super) fn wait(&self, call: &Call) -> Option<Span> {
-        Some(self.count(call).wait(call.now, call.cost)?.max(self.ban_left(call)))
+        let wait = |count: Box<dyn Count>| count.wait(call.now, call.cost);
+        let wait = match &self.reservations {
+            Some(queue) => queue.foresee(call).map_or(queue.may_join(call), wait),
+            None => wait(self.count(call)),
+        };
+        Some(wait?.max(self.ban_left(call)))
     }
 
     pub(super) fn leave(&mut self, attempt: Try, ending: Ending, now: Time) {
         let is_settled = ending.released().is_some();
-        if let Some((call, charged)) = self.reservations.as_mut().and_then(|it| it.leave(attempt, is_settled, now)) {
-            self.change(&call, Change::Refund { charged }, call.cost.min(call.charge));
-        }
+        self.reservations.iter_mut().for_each(|queue| queue.leave(attempt, is_settled, now));
         let Some((admitted, charged, in_flight)) = self.in_flight.remove(&attempt) else { return };
         let call = Call { now, ..admitted.clone() };
         if let Model::Adaptive(rule) = self.model {

@@ -21,8 +21,10 @@ struct Waiting {
     /// Its time moves up with each change to its count.
     call: Call,
     deadline: Time,
-    /// When it would be released at best, unless it has been refused.
-    at_best: Option<Time>,
+    /// Whether it has yet to be refused.
+    outcome: Outcome,
+    /// Whether its release, or that of one behind it, may move.
+    is_in_doubt: bool,
 }
 
 impl Reservations {
@@ -39,7 +41,31 @@ impl Reservations {
     }
 
     fn restart_waits(&mut self, allowance: &Allowance, now: Time) {
-        self.waiting.iter_mut().filter(|each| each.call.allowance == *allowance).for_each(|each| each.call.now = now);
+        for each in self.waiting.iter_mut().filter(|each| each.call.allowance == *allowance) {
+            (each.call.now, each.is_in_doubt) = (now, true);
+        }
+    }
+
+    /// The count once all that wait are in it, unless that is in doubt.
+    pub(super) fn foresee(&self, call: &Call) -> Option<Box<dyn Count>> {
+        if self.made.values().any(|(made, _)| made.allowance == call.allowance && made.cost != made.charge) {
+            return None;
+        }
+        let known = self.counts.get(&call.allowance);
+        let mut count = known.map_or_else(|| count::start(self.model, &self.options, call.now), |count| count.copy());
+        for each in self.waiting.iter().filter(|each| each.call.allowance == call.allowance) {
+            if each.is_in_doubt {
+                return None;
+            }
+            count.change(Change::Settle(each.outcome), each.call.now, each.call.cost);
+        }
+        Some(count)
+    }
+
+    /// What a try is told while its wait is in doubt.
+    pub(super) fn may_join(&self, call: &Call) -> Option<Span> {
+        let largest = self.model.largest_cost().filter(|_| !self.options.overdraft);
+        largest.is_none_or(|largest| call.cost <= largest).then_some(Span::ZERO)
     }
 
     fn due(&self, call: &Call) -> Option<Time> {
@@ -48,9 +74,10 @@ impl Reservations {
         Some(call.now + hold.or_else(|| Some(count.wait(call.now, call.cost)? + self.longest()))?)
     }
 
-    pub(super) fn join(&mut self, call: &Call, at_best: Option<Time>) {
+    pub(super) fn join(&mut self, call: &Call, outcome: Outcome) {
+        let is_in_doubt = self.foresee(call).is_none() || outcome == Outcome::Admitted && call.cost != call.charge;
         self.counts.entry(call.allowance.clone()).or_insert_with(|| count::start(self.model, &self.options, call.now));
-        self.waiting.push(Waiting { call: call.clone(), deadline: call.now + self.longest(), at_best });
+        self.waiting.push(Waiting { call: call.clone(), deadline: call.now + self.longest(), outcome, is_in_doubt });
         if self.next().is_some_and(|(time, place)| (time, place) == (call.now, self.waiting.len() - 1)) {
             self.take(self.waiting.len() - 1, call.now);
         }
@@ -66,16 +93,16 @@ impl Reservations {
         for (place, each) in self.waiting.iter().enumerate() {
             firsts.entry(&each.call.allowance).or_insert((each, place));
         }
-        let end = |each: &Waiting| match each.at_best {
-            Some(_) => self.due(&each.call).unwrap_or(Time::MAX).min(each.deadline),
-            None => each.call.now,
+        let end = |each: &Waiting| match each.outcome {
+            Outcome::Admitted => self.due(&each.call).unwrap_or(Time::MAX).min(each.deadline),
+            Outcome::Refused => each.call.now,
         };
         firsts.into_values().map(|(each, place)| (end(each), place)).min()
     }
 
     /// Moves a try, and says whether it was released, unless it had been refused. One that gives up has yet to leave.
     pub(super) fn take(&mut self, place: usize, now: Time) -> Option<(Call, bool)> {
-        let (call, is_refused) = (self.waiting[place].call.clone(), self.waiting[place].at_best.is_none());
+        let (call, is_refused) = (self.waiting[place].call.clone(), self.waiting[place].outcome == Outcome::Refused);
         if !is_refused && self.due(&call) != Some(now) {
             return Some((call, false));
         }
@@ -85,17 +112,18 @@ impl Reservations {
         (!is_refused).then_some((call, true))
     }
 
-    /// If the try was still waiting, gives its call and when it would have been released at best.
-    pub(super) fn leave(&mut self, attempt: Try, is_settled: bool, now: Time) -> Option<(Call, Time)> {
+    pub(super) fn leave(&mut self, attempt: Try, is_settled: bool, now: Time) {
         if let Some((call, charged)) = self.made.remove(&attempt).filter(|it| is_settled && it.0.cost != it.0.charge) {
             let change =
                 if call.charge > call.cost { Change::Record(Outcome::Admitted) } else { Change::Refund { charged } };
             self.change(&Call { now, ..call.clone() }, change, call.charge.abs_diff(call.cost));
             self.restart_waits(&call.allowance, now);
         }
-        let waiting = self.waiting.iter_mut().find(|each| each.call.attempt == attempt)?;
-        let (call, at_best) = (Call { now, ..waiting.call.clone() }, waiting.at_best.take()?);
-        self.restart_waits(&call.allowance, now);
-        Some((call, at_best))
+        let is_waiting = |each: &&mut Waiting| each.call.attempt == attempt && each.outcome == Outcome::Admitted;
+        if let Some(waiting) = self.waiting.iter_mut().find(is_waiting) {
+            waiting.outcome = Outcome::Refused;
+            let allowance = waiting.call.allowance.clone();
+            self.restart_waits(&allowance, now);
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! Reservations under a rule with a queue, where each settlement moves the release of the tries that wait.
 
+use super::Ledger;
 use super::reserve::settlement;
-use super::{Entry, Ledger};
 use crate::data::column::Numbers;
-use crate::run::engine::state::{Exit, Hit, KeyStates, LimiterState, Moves, TryId};
+use crate::run::engine::state::{Exit, Hit, KeyStates, LimiterState, Moves, TryId, grown};
 use limiter_core::{Amend, Outcome, Span, Time};
 use std::collections::VecDeque;
 
@@ -11,39 +11,70 @@ use std::collections::VecDeque;
 pub(super) struct QueuedReserving<'a, R: Amend> {
     /// Counts each try as it leaves the queue.
     released: KeyStates<R>,
-    /// Counts each try as it arrives, at the least that it can come to. What this refuses no refund could save.
-    best_case: KeyStates<R>,
     charges: &'a Numbers,
     /// By slot, while they have any try.
-    queues: foldhash::HashMap<usize, Queue>,
+    queues: foldhash::HashMap<usize, Queue<R::State>>,
     open: foldhash::HashMap<TryId, Reservation>,
+    /// By slot, how many of those differ from their charge.
+    unsettled: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
 enum Reservation {
-    /// With the time that the best case counts it at.
-    Waiting(Time),
+    Waiting,
     Made(Time),
 }
 
-#[derive(Default)]
-struct Queue {
+struct Queue<State> {
     /// Those with no open reservation were refused. They keep their place, as a window may count them.
     hits: VecDeque<Hit>,
     /// When the count was last corrected, or a try last gave up. Waits are worked out afresh from then.
     changed: Time,
     /// When it has asked to be advanced.
     alarm: Time,
+    /// The count with all of them in it, unless a settlement or a try that gives up may move them.
+    foreseen: Option<State>,
+}
+
+impl<State> Queue<State> {
+    fn restart_waits(&mut self, now: Time) {
+        (self.changed, self.foreseen) = (now, None);
+    }
 }
 
 impl<'a, R: Amend + Copy> QueuedReserving<'a, R> {
     pub(super) fn new(rule: R, charges: &'a Numbers) -> Self {
-        let (queues, open) = Default::default();
-        Self { released: KeyStates::new(rule), best_case: KeyStates::new(rule), charges, queues, open }
+        let (queues, open, unsettled) = Default::default();
+        Self { released: KeyStates::new(rule), charges, queues, open, unsettled }
     }
 
-    fn at_least(&self, hit: Hit) -> Hit {
-        Hit { cost: hit.cost.min(self.charges.get(hit.id.0 as usize)), ..hit }
+    fn will_be_corrected(&self, hit: Hit) -> bool {
+        hit.cost != self.charges.get(hit.id.0 as usize)
+    }
+
+    /// Reads the count that a try would meet behind those that wait, if that is known.
+    fn foresee<T>(&self, hit: Hit, read: impl FnOnce(&R::State) -> T) -> Option<T> {
+        match self.queues.get(&hit.slot) {
+            Some(queue) => queue.foreseen.as_ref().map(read),
+            None if self.unsettled.get(hit.slot).is_some_and(|&count| count > 0) => None,
+            None => Some(self.released.read(hit, read)),
+        }
+    }
+
+    /// The rule's answer if the wait is known. Otherwise any try that could ever fit may join the queue.
+    fn answer(&self, hit: Hit, question: fn(&R, &R::State, Time, u64) -> Option<Span>) -> Option<Span> {
+        let known = self.foresee(hit, |state| question(&self.released.rule, state, hit.now, hit.cost));
+        known.unwrap_or_else(|| self.largest_cost().is_none_or(|most| hit.cost <= most).then_some(Span::ZERO))
+    }
+
+    fn join(&mut self, hit: Hit, outcome: Outcome) {
+        let mut foreseen = self.foresee(hit, Clone::clone);
+        foreseen.iter_mut().for_each(|state| self.released.rule.settle(state, hit.now, hit.cost, outcome));
+        let empty = || Queue { hits: VecDeque::new(), changed: Time::ZERO, alarm: Time::ZERO, foreseen: None };
+        let is_certain = outcome == Outcome::Refused || !self.will_be_corrected(hit);
+        let queue = self.queues.entry(hit.slot).or_insert_with(empty);
+        queue.foreseen = foreseen.filter(|_| is_certain);
+        queue.hits.push_back(hit);
     }
 
     /// When the first try of a queue finds room, if the count is not corrected before.
@@ -58,7 +89,7 @@ impl<'a, R: Amend + Copy> QueuedReserving<'a, R> {
     }
 
     /// Takes tries out of a queue until one has to stay, and says until when.
-    fn drain(&mut self, queue: &mut Queue, now: Time, moves: &mut Moves) -> Option<Time> {
+    fn drain(&mut self, queue: &mut Queue<R::State>, now: Time, moves: &mut Moves) -> Option<Time> {
         while let Some(&first) = queue.hits.front() {
             let counted = Hit { now: first.now.max(queue.changed), ..first };
             let deadline = first.now + self.released.rule.longest_hold();
@@ -70,7 +101,7 @@ impl<'a, R: Amend + Copy> QueuedReserving<'a, R> {
                 }
                 None if deadline <= now => {
                     self.leave(Hit { now, ..first }, Exit::Refused);
-                    queue.changed = now;
+                    queue.restart_waits(now);
                     moves.refused.push(first.id);
                     continue;
                 }
@@ -84,28 +115,24 @@ impl<'a, R: Amend + Copy> QueuedReserving<'a, R> {
 
 impl<R: Amend + Copy> LimiterState for QueuedReserving<'_, R> {
     fn ask(&mut self, hit: Hit) -> Option<Span> {
-        self.best_case.ask(hit).map(|_| Span::ZERO)
+        self.answer(hit, R::ask).map(|_| Span::ZERO)
     }
 
     fn settle(&mut self, hit: Hit, outcome: Outcome) {
         let is_first = !self.queues.contains_key(&hit.slot);
         if outcome == Outcome::Refused {
-            self.best_case.settle(hit, outcome);
-            if is_first {
-                return self.released.settle(hit, outcome);
-            }
-        } else {
-            let hold = self.best_case.admit(self.at_least(hit)).unwrap_or_default();
-            if is_first && self.due(hit) == Some(hit.now) {
-                return self.release(hit, hit.now);
-            }
-            self.open.insert(hit.id, Reservation::Waiting(hit.now + hold));
+            return if is_first { self.released.settle(hit, outcome) } else { self.join(hit, outcome) };
         }
-        self.queues.entry(hit.slot).or_default().hits.push_back(hit);
+        *grown(&mut self.unsettled, hit.slot) += u32::from(self.will_be_corrected(hit));
+        if is_first && self.due(hit) == Some(hit.now) {
+            return self.release(hit, hit.now);
+        }
+        self.open.insert(hit.id, Reservation::Waiting);
+        self.join(hit, outcome);
     }
 
     fn wait(&self, hit: Hit) -> Option<Span> {
-        self.best_case.wait(hit)
+        self.answer(hit, R::wait)
     }
 
     fn remaining(&self, hit: Hit) -> u64 {
@@ -121,20 +148,17 @@ impl<R: Amend + Copy> LimiterState for QueuedReserving<'_, R> {
     }
 
     fn leave(&mut self, hit: Hit, exit: Exit) {
-        match self.open.remove(&hit.id) {
-            Some(Reservation::Waiting(counted)) => {
-                self.best_case.post(self.at_least(hit), Entry::Refund(counted));
-            }
-            Some(Reservation::Made(made)) if let Some((hit, entry)) = settlement(hit, exit, made, self.charges) => {
-                self.released.post(hit, entry);
-            }
-            Some(Reservation::Made(_)) | None => return,
+        let Some(reservation) = self.open.remove(&hit.id) else { return };
+        self.unsettled[hit.slot] -= u32::from(self.will_be_corrected(hit));
+        if let Reservation::Made(made) = reservation {
+            let Some((hit, entry)) = settlement(hit, exit, made, self.charges) else { return };
+            self.released.post(hit, entry);
         }
-        self.queues.entry(hit.slot).and_modify(|queue| queue.changed = hit.now);
+        self.queues.entry(hit.slot).and_modify(|queue| queue.restart_waits(hit.now));
     }
 
     fn has_queued(&self, hit: Hit) -> bool {
-        matches!(self.open.get(&hit.id), Some(Reservation::Waiting(_)))
+        matches!(self.open.get(&hit.id), Some(Reservation::Waiting))
     }
 
     fn advance(&mut self, hit: Hit, moves: &mut Moves) {
