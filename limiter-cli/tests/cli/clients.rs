@@ -34,6 +34,36 @@ fn a_settlement_moves_the_release_of_those_that_wait() {
 }
 
 #[test]
+fn a_request_that_a_refund_makes_room_for_is_not_refused() {
+    // The refund comes after the bucket has filled and been emptied again.
+    let scenario = "traffic.early = { pattern = 'explicit', at = { '0s' = 2 }, cost = 1 }\n\
+                    traffic.late = { pattern = 'explicit', at = { '100s' = 3 }, cost = 50 }\n\
+                    backend.service_time = '110s'\n[limiter.x]\nalgorithm = 'token-bucket'\ncapacity = 100\n\
+                    refill_rate = '1/s'\nper = 'global'\nreserve = 50\nqueue = ['9s', '10s', '20s', '60s']";
+    let rows = Sandbox::new().summary(scenario, &[]);
+    assert_eq!(column(&rows, "accepted"), ["4", "5", "5", "5"]);
+    assert_eq!(column(&rows, "wait_max"), ["0", "10", "10", "10"]);
+}
+
+#[test]
+fn only_the_last_of_several_queues_is_kept_to_exactly() {
+    let scenario = |policy: &str| {
+        format!(
+            "traffic.a = {{ pattern = 'explicit', at = {{ '0s' = 200 }}, cost = 100 }}\nbackend.service_time = '20s'\n\
+             policy.p = [{policy}, ['provider']]\n[limiter]\n\
+             tokens = {{ algorithm = 'token-bucket', capacity = 10000, refill_rate = '10000/min', reserve = 1000, queue = '1h' }}\n\
+             pace = {{ algorithm = 'token-bucket', capacity = 1, refill_rate = '1/s', charge = 'request', queue = '1h' }}\n\
+             provider = {{ algorithm = 'token-bucket', capacity = 1, refill_rate = '1/s', charge = 'request' }}"
+        )
+    };
+    for (policy, is_trapped) in [("['tokens', 'pace']", true), ("['tokens'], ['pace']", false)] {
+        assert_eq!(results(&scenario(policy), &["rejected"]) != ["0"], is_trapped);
+        let text = squeezed(&Sandbox::new().write("s.toml", scenario(policy)).ok(&["run", "s.toml"]));
+        assert_eq!(text.contains("`tokens` and `pace` each hold a request by themselves"), is_trapped, "{text}");
+    }
+}
+
+#[test]
 fn a_sum_has_columns_of_what_was_charged_for_it() {
     let scenario = "traffic.a = { pattern = 'explicit', at = { '0s' = 4, '1m' = 1 }, fields = { n = 3 } }\n";
     let scenario = format!("{scenario}backend.service_time = '1s'\n{BUCKET}charge = ['n', 'request']\nreserve = 5");
@@ -137,6 +167,8 @@ fn what_a_store_lets_through_is_said_only_where_a_mean_is_true() {
     let (steady, limit) = ("traffic.a = { pattern = 'uniform', rate = '100/s' }", "limit = 10, window = '1s'");
     let text = said(steady, limit);
     assert!(text.contains("10 a second (100% of the limit)") && text.contains("100 a second (1,000% of"), "{text}");
+    let text = said(&steady.replace(" }", ", cost = 5 }"), limit);
+    assert!(text.contains("they let through a cost of 500 a second"), "{text}");
     let text = said(steady, "limit = 600, window = '1m'");
     assert!(text.contains("With the store down") && !text.contains("of the limit"), "{text}");
     for text in [
@@ -158,6 +190,8 @@ fn each_mistake_is_named() {
         (workers, "", "nothing says when the workers of `a` stop"),
         (BURST, "charge = 'path'", "`path` is not a number"),
         (BURST, "charge = 'm'", "`m` is not a field"),
+        (BURST, "reserve = 'pth'", "did you mean `path`?"),
+        (BURST, "charge = 'n'\n[require]\nx.peak = '<= 5'", "`x` is a limiter"),
         (BURST, "charge = 'n * n'", "is not a sum of fields"),
         (BURST, "state = 'local'\nsync = '1s'", "whose state is in a store"),
         (BURST, "[gateway]\nstore_down = '50s..20s'", "does not end after it starts"),

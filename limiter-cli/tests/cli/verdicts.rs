@@ -202,6 +202,54 @@ fn a_named_row_has_headroom_in_its_sizes_and_rates_alone() {
 }
 
 #[test]
+fn named_rows_that_tie_go_by_their_numbers() {
+    let steady = "duration = '20s'\ntraffic.a = { pattern = 'uniform', rate = '100/s', timeout = '1s' }\n\
+                  require.failed = '== 0'\nbackend.service_time = '100ms'\n[vars.size]\n\
+                  medium = { name = 'b', wait = '2s', n = 40 }\nsmall = { n = 14, name = 'c', wait = '3s' }\n\
+                  large = { name = 'a', wait = '1s', n = 400 }\n";
+    for rest in [
+        "limiter.x = { algorithm = 'concurrency', limit = '{size.n}' }",
+        "limiter.x.algorithm = 'unlimited'\nbackend.workers = '{size.n}'\nrecommend.vary = 'size'",
+    ] {
+        let scenario = format!("{rest}\n{steady}");
+        assert_says("run", &scenario, 0, &["and `size` (small)."]);
+        assert_says("recommend", &scenario, 0, &["and `size` (small). recommended.toml"]);
+    }
+}
+
+#[test]
+fn the_frontier_leaves_out_a_row_that_is_larger_in_every_way() {
+    let scenario = "duration = '1m'\ntraffic.a = { pattern = 'uniform', rate = '1/s' }\nrequire.rejected = '== 0'\n\
+                    limiter.x = { algorithm = 'token-bucket', capacity = '{t.n}', refill_rate = '{t.r}/s' }\n\
+                    vars.t = { deep = { n = 50, r = 2 }, fast = { n = 5, r = 9 }, huge = { n = 50, r = 9 } }";
+    let text = Sandbox::new().write("s.toml", scenario).ok(&["recommend", "s.toml", "--no-charts"]);
+    let frontier = text.split_once("The frontier").unwrap().1.split_once("Finding").unwrap().0;
+    assert_eq!(["deep", "fast", "huge"].map(|row| frontier.contains(row)), [true, true, false], "{text}");
+}
+
+#[test]
+fn traffic_from_named_rows_has_headroom_both_ways() {
+    let most = |traffic: &str, charge: &str| {
+        format!(
+            "duration = '1m'\nvars.plan = {{ a = {{ n = 20 }}, b = {{ n = 25 }}, c = {{ n = 30 }} }}\n\
+             traffic.t = {{ pattern = 'uniform', {traffic} }}\nrequire.rejected = '== 0'\n\
+             limiter.x = {{ algorithm = 'fixed-window', limit = 30, window = '1s', charge = '{charge}' }}\n\
+             recommend = {{ vary = 'plan', maximize = 'peak', headroom = '20%' }}"
+        )
+    };
+    for traffic in ["rate = '{plan.n}/s'", "rate = '1/s', burst = '{plan.n}'", "rate = '1/s', cost = '1..{plan.n}'"] {
+        assert_says("recommend", &most(traffic, "cost"), 0, &["`plan` (b)", "with 20% headroom"]);
+    }
+    let in_a_field = most("rate = '1/s', cost = '{plan.n}', fields = { n = '{plan.n}' }", "n");
+    assert_says("recommend", &in_a_field, 0, &["`plan` (b)", "with 20% headroom"]);
+    let batch = "vars.tier = { s = { w = 2 }, m = { w = 4 }, l = { w = 8 } }\nlimiter.x.algorithm = 'unlimited'\n\
+                 traffic.a = { pattern = 'workers', workers = '{tier.w}', requests = 500 }\n\
+                 backend.service_time = '1s'\nrequire.finished = '<= 130s'\nrecommend.vary = 'tier'";
+    assert_says("run", batch, 0, &["`tier` (m)"]);
+    assert_says("recommend", batch, 0, &["`tier` (l)", "with 20% headroom"]);
+}
+
+#[test]
 fn a_varied_size_has_headroom_and_varied_traffic_has_it_both_ways() {
     let backend = "traffic.a = { pattern = 'explicit', at = { '0s' = 100 } }\nlimiter.x.algorithm = 'unlimited'\n\
                    backend = { workers = [10, 500], queue = 0, service_time = '1s' }\nrequire.shed = '== 0'\n\

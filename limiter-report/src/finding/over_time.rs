@@ -14,7 +14,7 @@ const FEWEST_REFILLS: f64 = 10.0;
 pub(super) fn sentences(results: &Results, rows: &[Outcome]) -> Vec<String> {
     let charted: Vec<_> = rows.iter().copied().filter(|row| row.detail().is_some()).collect();
     let workers = results.has("finished").then(|| finishing(rows));
-    [workers, store(&charted), ranking(rows)].into_iter().flatten().collect()
+    [workers, store(results, &charted), ranking(rows)].into_iter().flatten().collect()
 }
 
 fn finishing(rows: &[Outcome]) -> String {
@@ -89,12 +89,13 @@ fn rates_by(rows: &[Outcome], field: &str, is_down: bool) -> Option<String> {
     (!phrases.is_empty()).then(|| listed(&phrases, MOST_LISTED))
 }
 
-fn store(rows: &[Outcome]) -> Option<String> {
+fn store(results: &Results, rows: &[Outcome]) -> Option<String> {
+    let unit = if results.has("cost") { "a cost of " } else { "" };
     let up = rates_by(rows, "sync", false)
-        .map(|rates| format!("With the store up, the replicas on average let through {rates}."));
+        .map(|rates| format!("With the store up, the replicas on average let through {unit}{rates}."));
     let who = if up.is_some() { "they" } else { "the replicas on average" };
     let down =
-        rates_by(rows, "when_down", true).map(|rates| format!("With the store down, {who} let through {rates}."));
+        rates_by(rows, "when_down", true).map(|rates| format!("With the store down, {who} let through {unit}{rates}."));
     up.into_iter().chain(down).reduce(|up, down| format!("{up} {down}"))
 }
 

@@ -121,7 +121,11 @@ fn stack_in_full(row: Outcome) -> Option<String> {
 /// A choice with every field of every limiter.
 fn in_full(row: Outcome) -> String {
     let limiters = row.scenario().describe(row.setting());
-    let each: Vec<_> = limiters.iter().map(|(name, fields)| format!("`{name}` ({fields})")).collect();
+    let mut each: Vec<_> = limiters.iter().map(|(name, fields)| format!("`{name}` ({fields})")).collect();
+    let rows = row.scenario().axes.iter().zip(&row.setting().values).filter(|(axis, _)| axis.is_rows_of_limits());
+    each.extend(
+        rows.filter_map(|(axis, value)| Some(format!("`{}` ({})", axis.name, axis.values[(*value)? as usize].text))),
+    );
     let stack = match &limiters[..] {
         [(name, _), ..] if *name == row.policy() && row.limiter_names().len() <= 1 => listed(&each, each.len()),
         _ => format!("`{}`, which is {}", row.policy(), listed(&each, each.len())),

@@ -97,8 +97,33 @@ impl Axis {
         }
     }
 
+    /// Whether it is a choice among named rows that only limiters read.
+    pub fn is_rows_of_limits(&self) -> bool {
+        self.is_limit && self.is_choice_of_rows()
+    }
+
     pub(crate) fn is_choice_of_rows(&self) -> bool {
         self.rows.is_some() && self.values.len() > 1 && !self.is_condition
+    }
+
+    /// The sizes and rates in a value's named row, as bits, which are in the order of the numbers.
+    pub(crate) fn row_sizes(&self, value: u32) -> impl Iterator<Item = u64> {
+        self.row_numbers(value, false)
+    }
+
+    /// The same for its durations.
+    pub(crate) fn row_durations(&self, value: u32) -> impl Iterator<Item = u64> {
+        self.row_numbers(value, true)
+    }
+
+    /// They are in the first row's order, and text is above any number.
+    fn row_numbers(&self, value: u32, are_durations: bool) -> impl Iterator<Item = u64> {
+        let row = self.rows.as_ref().and_then(|rows| rows.get(&self.values[value as usize].text));
+        let columns = self.rows.iter().flat_map(|rows| rows.entries()[0].node.entries());
+        let columns =
+            columns.filter(move |it| (Measure::of(None, &it.node) == Some(Measure::Seconds)) == are_durations);
+        let number = |cell: &Node| Measure::of(None, cell)?.plain().read(cell).ok().map(approximate);
+        columns.map(move |column| row.and_then(|row| number(row.get(&column.key)?)).map_or(u64::MAX, f64::to_bits))
     }
 
     pub(crate) fn is_variable(&self) -> bool {

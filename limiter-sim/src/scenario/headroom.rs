@@ -1,68 +1,101 @@
-//! Takes a pick's headroom out of the sizes and rates that it has from named rows, which no search can go between.
+//! Moves the sizes and rates that a pick has from named rows by its headroom, as no search can go between rows.
 
 use super::quantity::Ratio;
-use super::{Fields, Parse, vars};
+use super::{Fields, Parse, Scope, vars};
 use crate::error::Result;
 use limiter_core::{Rate, Span};
 
 const MINUTE: Span = Span::from_secs(60);
 
-/// The room to take out, in parts of which [`Self::WHOLE`] are 100%.
+/// What a pick must stand, to have room.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Headroom(u32);
+pub(crate) enum Change {
+    /// Of the limiters, the gateway and the backend.
+    #[default]
+    SmallerSystem,
+    LessTraffic,
+    MoreTraffic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Headroom {
+    /// [`Self::WHOLE`] of them are 100%.
+    parts: u32,
+    change: Change,
+}
 
 impl Headroom {
-    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const NONE: Self = Self { parts: 0, change: Change::SmallerSystem };
     const WHOLE: u64 = 100_000;
 
-    pub(crate) fn of_percent(percent: Ratio) -> Self {
-        Self((percent * u128::from(Self::WHOLE / 100)).ceil().to_integer() as u32)
+    pub(crate) fn of_percent(percent: Ratio, change: Change) -> Self {
+        let parts = (percent * u128::from(Self::WHOLE / 100)).ceil().to_integer() as u32;
+        if parts == 0 { Self::NONE } else { Self { parts, change } }
     }
 
-    /// What a size is divided by, in the same parts.
-    fn divisor(self) -> u64 {
-        Self::WHOLE + u64::from(self.0)
+    pub(super) fn of_system(self) -> Self {
+        if self.change == Change::SmallerSystem { self } else { Self::NONE }
+    }
+
+    pub(crate) fn of_traffic(self) -> Self {
+        if self.change == Change::SmallerSystem { Self::NONE } else { self }
+    }
+
+    /// The numerator and denominator of what a size is multiplied by.
+    fn factor(self) -> (u64, u64) {
+        let more = Self::WHOLE + u64::from(self.parts);
+        if self.change == Change::MoreTraffic { (more, Self::WHOLE) } else { (Self::WHOLE, more) }
     }
 }
 
 /// A size or a rate.
 pub(super) trait Size: Parse {
-    fn without(self, headroom: Headroom) -> Self;
+    fn moved(self, headroom: Headroom) -> Self;
 }
 
-/// It is rounded down, to at least 1.
+/// It is rounded away from where it was, but not down to 0.
 impl Size for u64 {
-    fn without(self, headroom: Headroom) -> Self {
-        (Ratio::from(u128::from(self)).without(headroom).to_integer() as Self).max(self.min(1))
+    fn moved(self, headroom: Headroom) -> Self {
+        let exact = Ratio::from(u128::from(self)).moved(headroom);
+        let whole = if headroom.change == Change::MoreTraffic { exact.ceil() } else { exact.floor() };
+        Self::try_from(whole.to_integer()).unwrap_or(Self::MAX).max(self.min(1))
     }
 }
 
 impl Size for Ratio {
-    fn without(self, headroom: Headroom) -> Self {
-        let share = Self::new(Headroom::WHOLE.into(), headroom.divisor().into());
-        num_traits::CheckedMul::checked_mul(&self, &share).unwrap_or(self)
+    fn moved(self, headroom: Headroom) -> Self {
+        let (numerator, denominator) = headroom.factor();
+        num_traits::CheckedMul::checked_mul(&self, &Self::new(numerator.into(), denominator.into())).unwrap_or(self)
     }
 }
 
-/// Several whole tokens a minute stay whole, as some products take no other rate.
+/// A limiter's several whole tokens a minute stay whole, as some products take no other rate.
 impl Size for Rate {
-    fn without(self, headroom: Headroom) -> Self {
-        let less = match self.whole_tokens_in(MINUTE) {
-            Some(tokens @ 2..) => Self::new(tokens.without(headroom), MINUTE),
-            _ => self.scaled(Headroom::WHOLE, headroom.divisor()),
+    fn moved(self, headroom: Headroom) -> Self {
+        let (numerator, denominator) = headroom.factor();
+        let moved = match self.whole_tokens_in(MINUTE) {
+            Some(tokens @ 2..) if headroom.change == Change::SmallerSystem => Self::new(tokens.moved(headroom), MINUTE),
+            _ => self.scaled(numerator, denominator),
         };
-        less.unwrap_or(self)
+        moved.unwrap_or(self)
+    }
+}
+
+impl Scope<'_> {
+    /// Every number of the traffic but a duration is a size, however deep in a value, so they move as they are parsed.
+    pub(super) fn traffic_size<T: Size>(self, size: T) -> T {
+        if self.is_moved { size.moved(self.headroom) } else { size }
     }
 }
 
 impl Fields<'_> {
-    /// A field's value, less any headroom that is taken out of it.
+    /// A field of the system, less any headroom that is taken out of it.
     pub(super) fn size<T: Size>(&self, name: &str) -> Result<Option<T>> {
         Ok(self.get(name)?.map(|size| self.without_headroom(name, size)))
     }
 
     pub(super) fn without_headroom<T: Size>(&self, name: &str, size: T) -> T {
         let is_from_row = || self.node.get(name).is_some_and(|node| vars::names_chosen_row(node, self.scope));
-        if self.scope.headroom != Headroom::NONE && is_from_row() { size.without(self.scope.headroom) } else { size }
+        if self.scope.headroom != Headroom::NONE && is_from_row() { size.moved(self.scope.headroom) } else { size }
     }
 }

@@ -49,7 +49,7 @@ pub use starter::{pattern_names, starter};
 
 pub(crate) use field::{Field, Kind};
 pub(crate) use file::assign;
-pub(crate) use headroom::Headroom;
+pub(crate) use headroom::{Change, Headroom};
 pub(crate) use parts::Part;
 use patterns::PATTERNS;
 pub(crate) use reader::{Fields, Parse, Scope};

@@ -34,13 +34,17 @@ pub(super) fn settle(scenario: &mut Scenario, found: Vec<(usize, Vec<Part>)>) ->
     let charted = scenario.chart.metrics.iter_mut().map(|(source, _)| (source, scenario.chart.place));
     let chosen_by = scenario.preference.objective.iter_mut().map(|objective| (&mut objective.source, objective.place));
     for (name, place) in required.chain(charted).chain(chosen_by) {
-        *name = name.as_ref().map(|name| shown(name, place, &running)).transpose()?;
+        *name = name.as_ref().map(|name| shown(name, place, &running, &scenario.limiters)).transpose()?;
     }
     Ok(())
 }
 
-fn shown(name: &str, place: Place, running: &[Part]) -> Result<String> {
+fn shown(name: &str, place: Place, running: &[Part], limiters: &[Section]) -> Result<String> {
     let found = running.iter().find(|part| part.name == name || part.shown == name).map(|part| part.shown.clone());
+    if found.is_none() && limiters.iter().any(|limiter| limiter.name == name) {
+        let error = place.error(format!("`{name}` is a limiter, and only a source can be named here"));
+        return Err(error.help("a limiter's own `refused`, `charged` and `peak` are shown, but cannot be required"));
+    }
     found.ok_or_else(|| place.unknown("a source that is run", name, running.iter().map(|part| &*part.shown)))
 }
 

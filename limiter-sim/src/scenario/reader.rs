@@ -14,6 +14,8 @@ pub(crate) struct Scope<'a> {
     pub axes: &'a [Axis],
     pub chosen: &'a [Option<u32>],
     pub headroom: Headroom,
+    /// Whether the value being parsed is traffic from a named row, which that headroom moves.
+    pub is_moved: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -33,7 +35,13 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn read<T: Parse>(self, node: &'a Node) -> Result<T> {
-        T::parse(self.resolve(node)?.as_ref(), self)
+        T::parse(self.resolve(node)?.as_ref(), self.within(node))
+    }
+
+    /// The scope of what a value holds.
+    pub(super) fn within(self, node: &Node) -> Self {
+        let is_moved = self.headroom.of_traffic() != Headroom::NONE && vars::names_chosen_row(node, self);
+        Self { is_moved: self.is_moved || is_moved, ..self }
     }
 }
 
@@ -171,25 +179,27 @@ impl Parse for Span {
 impl Parse for Rate {
     const EXAMPLE: &'static str = r#""100/s""#;
 
-    fn parse(node: &Node, _: Scope) -> Result<Self> {
-        with_unit(node, "a rate", "/s")
+    fn parse(node: &Node, scope: Scope) -> Result<Self> {
+        with_unit(node, "a rate", "/s").map(|rate| scope.traffic_size(rate))
     }
 }
 
 impl Parse for Ratio {
     const EXAMPLE: &'static str = "1.5";
 
-    fn parse(node: &Node, _: Scope) -> Result<Self> {
-        node.word().and_then(decimal).ok_or_else(|| expected::<Self>(node, "a number that is not negative"))
+    fn parse(node: &Node, scope: Scope) -> Result<Self> {
+        let number = node.word().and_then(decimal).map(|number| scope.traffic_size(number));
+        number.ok_or_else(|| expected::<Self>(node, "a number that is not negative"))
     }
 }
 
 impl Parse for u64 {
-    fn parse(node: &Node, _: Scope) -> Result<Self> {
+    fn parse(node: &Node, scope: Scope) -> Result<Self> {
         let whole = node.word().and_then(decimal).filter(Ratio::is_integer);
         let whole = whole.ok_or_else(|| expected::<Self>(node, "a whole number that is not negative"))?.to_integer();
         let too_large = || node.place.error(format!("{whole} is too large")).help("write a number below 2^63");
-        Self::try_from(whole).ok().filter(|&whole| whole <= MAX_SIZE).ok_or_else(too_large)
+        let size = Self::try_from(whole).ok().map(|size| scope.traffic_size(size));
+        size.filter(|&whole| whole <= MAX_SIZE).ok_or_else(too_large)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads the fields of the sources that come from a file.
 
 use super::selector::{self, NamedFields};
-use super::{Field, Fields, Kind, Node, Parse, Scope, Value};
+use super::{Field, Fields, Headroom, Kind, Node, Parse, Scope, Value};
 use crate::data::ratio::Ratio;
 use crate::error::Result;
 use crate::model::selector::Selection;
@@ -48,11 +48,13 @@ pub(super) const COUNTS_FIELDS: &[Field] = &[
 ];
 
 pub(super) fn replay(fields: &Fields) -> Result<Origin> {
+    // A status is no size, so no headroom moves it.
+    let status = Fields { scope: Scope { headroom: Headroom::NONE, ..fields.scope }, ..*fields };
     let log = LogRequest {
         key: fields.get("key")?,
         cost: fields.get("cost")?,
         response_time: fields.get("response_time")?,
-        refusal_statuses: fields.count("refusal_status", 999)?.map(|status| status as u16).into_iter().collect(),
+        refusal_statuses: status.count("refusal_status", 999)?.map(|status| status as u16).into_iter().collect(),
         regex: verbatim(fields, "regex")?,
         log_format: verbatim(fields, "log_format")?,
         ..stamped_log(fields)?

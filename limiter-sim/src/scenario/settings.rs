@@ -17,7 +17,7 @@ pub struct Setting {
     pub workload: usize,
     /// For each of [`Scenario::axes`], the index of its value, or `None` if it does not apply.
     pub values: Box<[Option<u32>]>,
-    /// What a search takes out of the sizes and rates that it has from named rows.
+    /// How a search moves the sizes and rates that it has from named rows.
     pub(crate) headroom: Headroom,
 }
 
@@ -92,7 +92,7 @@ fn product(scenario: &Scenario, base: Setting, axes: &[usize]) -> Vec<Setting> {
     })
 }
 pub(super) fn scope<'a>(scenario: &'a Scenario, setting: &'a Setting) -> Scope<'a> {
-    Scope { axes: &scenario.axes, chosen: &setting.values, headroom: setting.headroom }
+    Scope { axes: &scenario.axes, chosen: &setting.values, headroom: setting.headroom.of_system(), is_moved: false }
 }
 pub(super) fn label(scenario: &Scenario, setting: &Setting) -> String {
     let swept: Vec<_> = scenario.axes.iter().zip(&setting.values).filter_map(|(axis, v)| Some((axis, (*v)?))).collect();

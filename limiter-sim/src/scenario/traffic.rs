@@ -53,8 +53,8 @@ pub(crate) struct Wanted {
 
 pub(super) fn read(scenario: &Scenario, setting: &Setting, wanted: &Wanted) -> Result<Traffic> {
     let members = scenario.workloads[setting.workload].members.iter();
-    let sources =
-        members.map(|&index| source(scenario, index, scenario.scope(setting), wanted)).collect::<Result<_>>()?;
+    let scope = Scope { headroom: setting.headroom.of_traffic(), ..scenario.scope(setting) };
+    let sources = members.map(|&index| source(scenario, index, scope, wanted)).collect::<Result<_>>()?;
     Ok(Traffic {
         duration: scenario.duration,
         warmup: scenario.warmup,
@@ -116,12 +116,13 @@ fn senders(fields: &Fields) -> Result<Senders> {
     let usual = Senders::default();
     let given = fields.node.get("fields").map(|node| fields.scope.resolve(node)).transpose()?;
     let given = given.as_ref().map_or(Ok(&[][..]), |node| node.table(r#"fields = { path = "/login" }"#))?;
+    let scope = fields.node.get("fields").map_or(fields.scope, |node| fields.scope.within(node));
     let field = |entry: &super::tree::Entry| match entry.key.to_lowercase() {
         name if matches!(&*name, "key" | "source") => Err(entry
             .place
             .error(format!("`{name}` cannot be given here"))
             .help("a source has its table's name, and its keys come from `key_prefix` and `keys`")),
-        name => Ok((name, fields.scope.read(&entry.node)?)),
+        name => Ok((name, scope.read(&entry.node)?)),
     };
     Ok(Senders {
         burst: fields.or("burst", usual.burst)?,
@@ -143,6 +144,12 @@ impl Parse for FieldValue {
         let is_whole = |text: &str| text.trim().trim_start_matches('=').parse::<u64>().is_ok();
         match &node.value {
             Value::Flag(flag) => Ok(Self::Text(flag.to_string())),
+            Value::Text(text) | Value::Number(text)
+                if scope.is_moved
+                    && let Ok(size) = text.parse::<u64>() =>
+            {
+                Ok(Self::Text(scope.traffic_size(size).to_string()))
+            }
             Value::Text(text) | Value::Number(text)
                 if !text.split_once("..").is_some_and(|(low, high)| is_whole(low) && is_whole(high)) =>
             {

@@ -196,8 +196,11 @@ impl Survey {
             self.changes_speed |= source.replayed().is_some_and(|replay| replay.speed != 1.into());
             self.log_reads += usize::from(source.log().is_some());
             self.input_files.extend(source.files()?);
+            // A field that is named may be given under another of its usual names.
             let is_given = |name: &&String| source.senders().is_some_and(|senders| senders.given(name).is_some());
             self.given_fields.extend(self.fields.keys().filter(is_given).cloned());
+            let given = source.senders().into_iter().flat_map(|senders| &senders.fields);
+            self.given_fields.extend(given.map(|(name, _)| name.clone()));
         }
         self.replaying.extend(sources.iter().any(|source| source.replayed().is_some()).then(|| setting.clone()));
         let expected = self.check_size(sources.iter().map(|source| (source, source.expected(scenario.duration))))?;

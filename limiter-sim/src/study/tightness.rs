@@ -1,11 +1,11 @@
 //! The one order of settings from tight to loose.
 
 use crate::error::Result;
-use crate::scenario::{AxisValue, Scenario, Setting};
+use crate::scenario::{Axis, AxisValue, Scenario, Setting};
 
 /// Orders settings by how much a greedy key gets through their swept limiters, least first.
 ///
-/// Ties go to the smaller values, so that neither selectors nor the order of a list has a say.
+/// Ties go to the smaller values, so that neither selectors, a row's name nor the order of a list has a say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tightness(Vec<u64>);
 
@@ -13,11 +13,16 @@ impl Tightness {
     pub(crate) fn of(scenario: &Scenario, setting: &Setting) -> Result<Self> {
         let looseness = scenario.system(setting)?.looseness(|limiter| scenario.limiters[limiter.index].is_swept);
         let chosen = scenario.axes.iter().zip(&setting.values).filter(|(axis, _)| !axis.is_condition);
-        let values = chosen.filter_map(|(axis, value)| Some(size(&axis.values[(*value)? as usize])));
+        let values = chosen.filter_map(|(axis, value)| Some(sizes(axis, (*value)?))).flatten();
         // Numbers that are not negative are in the order of their bits.
         let scores = looseness.into_iter().map(f64::to_bits);
         Ok(Self(scores.chain([setting.policy as u64]).chain(values).collect()))
     }
+}
+
+/// A row's name only parts rows whose numbers are the same.
+fn sizes(axis: &Axis, value: u32) -> impl Iterator<Item = u64> {
+    axis.row_sizes(value).chain(axis.row_durations(value)).chain([size(&axis.values[value as usize])])
 }
 
 /// Text goes by its first letters.

@@ -22,6 +22,7 @@ pub(super) struct TraceKey {
     /// Only workers make it depend on this.
     policy: Option<(usize, Headroom)>,
     values: Vec<Option<u32>>,
+    headroom: Headroom,
 }
 
 impl TraceKey {
@@ -29,7 +30,8 @@ impl TraceKey {
         let has_workers = scenario.has_workers(setting.workload);
         let shaping = setting.values.iter().zip(&scenario.axes).filter(|(_, axis)| has_workers || axis.shapes_trace);
         let values = shaping.map(|(&value, _)| value).collect();
-        Self { workload: setting.workload, policy: has_workers.then_some((setting.policy, setting.headroom)), values }
+        let policy = has_workers.then_some((setting.policy, setting.headroom));
+        Self { workload: setting.workload, policy, values, headroom: setting.headroom.of_traffic() }
     }
 }
 

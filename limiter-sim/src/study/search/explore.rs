@@ -146,7 +146,7 @@ pub(super) fn frontier(oracle: &mut Oracle) -> Result<Vec<Setting>> {
         let upwards: Vec<_> = searched.iter().map(|&(axis, _)| tightens_upwards(oracle, &choice, axis)).collect();
         let covers = |other: &Setting| {
             let mut axes = searched.iter().zip(&upwards);
-            oracle.space(other).base == *base
+            oracle.has_no_larger_rows(&oracle.space(other).base, base)
                 && axes.all(
                     |(&(axis, value), &up)| {
                         if up { other.values[axis] >= Some(value) } else { other.values[axis] <= Some(value) }

@@ -4,7 +4,7 @@ use super::lattice::Lattice;
 use crate::data::ratio::Ratio;
 use crate::error::Result;
 use crate::run::lanes;
-use crate::scenario::{Headroom, Setting, Verdict};
+use crate::scenario::{Axis, Change, Headroom, Setting, Verdict};
 use crate::study::conclusion::Rank;
 use crate::study::results::Row;
 use crate::study::{Study, Tightness, rows};
@@ -131,28 +131,54 @@ impl<'a> Oracle<'a> {
 
     /// Whether a choice has any swept size or rate to leave room in.
     pub(super) fn has_sizes(&self, choice: &Setting) -> bool {
-        self.has_rows(choice) || self.searched(choice).iter().any(|&(axis, _)| self.lattice.is_size(axis))
+        self.rows(choice).next().is_some() || self.searched(choice).iter().any(|&(axis, _)| self.lattice.is_size(axis))
     }
 
-    fn has_rows(&self, choice: &Setting) -> bool {
-        let mut values = self.study.scenario.axes.iter().zip(&choice.values);
-        values.any(|(axis, value)| value.is_some() && axis.is_choice_of_rows())
+    /// The axes on which a choice is of named rows.
+    fn rows(&self, choice: &Setting) -> impl Iterator<Item = &Axis> {
+        let values = self.study.scenario.axes.iter().zip(&choice.values);
+        values.filter(|(axis, value)| value.is_some() && axis.is_choice_of_rows()).map(|(axis, _)| axis)
+    }
+
+    /// Whether `choice` is `other`, but for named rows in which no size or rate is larger.
+    pub(super) fn has_no_larger_rows(&self, choice: &Setting, other: &Setting) -> bool {
+        let mut values = self.study.scenario.axes.iter().zip(choice.values.iter().zip(&other.values));
+        choice.policy == other.policy
+            && values.all(|(axis, values)| match values {
+                (&Some(own), &Some(other)) if axis.is_choice_of_rows() => {
+                    axis.row_sizes(own).zip(axis.row_sizes(other)).all(|(own, other)| own <= other)
+                }
+                (own, other) => own == other,
+            })
     }
 
     /// A choice, and the others that it becomes without its headroom and that can be run.
     /// Too much traffic can fail as well as too little, so sizes of the traffic are moved each way, by themselves.
     fn with_edge(&self, choice: &Setting) -> Vec<Setting> {
-        let (lattice, searched) = (&self.lattice, self.searched(choice));
-        let moved = |of_traffic: bool, to: fn(&Lattice, usize, u32, Ratio) -> u32| {
-            let own = searched.iter().filter(|(axis, _)| self.study.scenario.axes[*axis].shapes_trace == of_traffic);
-            own.fold(choice.clone(), |edge, &(axis, value)| edge.with(axis, to(lattice, axis, value, self.headroom)))
-        };
-        let headroom = if self.has_rows(choice) { Headroom::of_percent(self.headroom) } else { Headroom::NONE };
-        let smaller = Setting { headroom, ..moved(false, Lattice::without_headroom) };
-        let edges = [smaller, moved(true, Lattice::without_headroom), moved(true, Lattice::with_headroom)];
-        let is_other =
-            |edge: &Setting| edge != choice && (self.known.contains_key(edge) || self.tightness(edge).is_some());
+        let edges = [Change::SmallerSystem, Change::LessTraffic, Change::MoreTraffic];
+        let edges = edges.map(|change| self.edge(choice, change));
+        let is_other = |edge: &Setting| edge != choice && (self.known.contains_key(edge) || self.can_be_run(edge));
         [choice.clone()].into_iter().chain(edges.into_iter().filter(is_other)).collect()
+    }
+
+    fn edge(&self, choice: &Setting, change: Change) -> Setting {
+        let of_traffic = change != Change::SmallerSystem;
+        let has_rows = self.rows(choice).any(|axis| axis.shapes_trace || !of_traffic);
+        let headroom = if has_rows { Headroom::of_percent(self.headroom, change) } else { Headroom::NONE };
+        let to = if change == Change::MoreTraffic { Lattice::with_headroom } else { Lattice::without_headroom };
+        let mut edge = Setting { headroom, ..choice.clone() };
+        for (axis, value) in self.searched(choice) {
+            if self.study.scenario.axes[axis].shapes_trace == of_traffic {
+                edge.values[axis] = Some(to(&self.lattice, axis, value, self.headroom));
+            }
+        }
+        edge
+    }
+
+    fn can_be_run(&self, edge: &Setting) -> bool {
+        let has_traffic = |setting: &Setting| self.study.scenario.traffic(setting, &self.study.survey.wanted).is_ok();
+        let has_same_rows = edge.headroom.of_traffic() == Headroom::NONE;
+        self.tightness(edge).is_some() && (has_same_rows || self.settings(edge).iter().all(has_traffic))
     }
 
     pub(super) fn settings_with_edge(&self, choice: &Setting) -> Vec<Setting> {

@@ -4,6 +4,7 @@ mod blind_spots;
 mod hardship;
 mod lock_step;
 mod short_run;
+mod two_queues;
 
 use super::Study;
 use crate::error::Result;
@@ -30,6 +31,7 @@ pub(super) fn traps(study: &Study, results: &Results) -> Result<Vec<String>> {
         traps.extend(blind_spots::traps(study, passing)?);
     }
     traps.extend(lock_step::trap(study, &named)?);
+    traps.extend(two_queues::trap(study, &named)?);
     traps.extend(decisive.into_iter().flat_map(|row| handfuls(study, row)));
     traps.extend(never_fits(study, &results.rows));
     traps.extend(unlike_allowances(study));
