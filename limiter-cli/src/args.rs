@@ -40,7 +40,7 @@ Examples:
         /// Scenario files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Run and judge this policy alone, even if it is the baseline
+        /// Judge only this policy, beside the baseline, or the baseline itself
         #[arg(long, value_name = "NAME")]
         policy: Option<String>,
         #[command(flatten)]
@@ -94,7 +94,7 @@ Examples:
         /// The nginx or HAProxy config that wrote them, to study its limits; a second is compared with it
         #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
         config: Vec<String>,
-        /// Run this policy of the config alone
+        /// Run only this policy of the config, beside today's
         #[arg(long, value_name = "NAME", requires = "config")]
         policy: Option<String>,
         #[command(flatten)]

@@ -4,7 +4,7 @@ use crate::finding::finding;
 use crate::outcome::Outcome;
 use crate::tables::{self, Cell, Table};
 use crate::text::is_unprintable;
-use limiter_sim::{Conclusion, Recommendation, Results, Scenario, Setting};
+use limiter_sim::{Conclusion, LogCheck, Recommendation, Results, Scenario, Setting};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -25,8 +25,7 @@ pub fn write_json(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     object.serialize_entry("requirements", &results.conclusion.as_ref().map(|end| requirements(results, end)))?;
     object
         .serialize_entry("recommendation", &results.recommendation.as_ref().map(|own| recommendation(results, own)))?;
-    let check = results.log_check.map(|check| json!({ "logged": check.logged, "simulated": check.simulated, "low": check.low, "high": check.high, "agreed": check.agreed, "reproduced": check.is_reproduced() }));
-    object.serialize_entry("log_check", &check)?;
+    object.serialize_entry("log_check", &results.worst_log_check().map(|check| log_check(results, check)))?;
     let suggestion = results
         .suggestion
         .as_ref()
@@ -37,6 +36,20 @@ pub fn write_json(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     }
     object.end()?;
     writeln!(out)
+}
+
+fn log_check(results: &Results, check: &LogCheck) -> Value {
+    let LogCheck { row, logged, simulated, low, high, agreed } = *check;
+    let workload = &results.scenario.workloads[results.rows[row].setting.workload].name;
+    json!({
+        "workload": results.scenario.has_workloads().then_some(workload),
+        "logged": logged,
+        "simulated": simulated,
+        "low": low,
+        "high": high,
+        "agreed": agreed,
+        "reproduced": check.is_reproduced(),
+    })
 }
 
 /// Whether anything passes, and how the tightest choice that does, or else the nearest, stands to each requirement.

@@ -104,7 +104,7 @@ impl<'a> Outcome<'a> {
 
     /// Workloads can be logs of different days, so each charted row has its own.
     pub(crate) fn clock(self) -> Clock {
-        Clock { origin: self.detail().and_then(|detail| detail.origin), zone: self.results.clock.zone.clone() }
+        self.detail().map(|detail| Clock { origin: detail.origin, zone: detail.zone.clone() }).unwrap_or_default()
     }
 
     pub(crate) fn source_names(self) -> Vec<&'a str> {
@@ -223,7 +223,12 @@ impl<'a> Outcome<'a> {
 
     /// How its choice stands to each requirement, on the worst workload, condition and seed.
     pub(crate) fn worst_verdicts(self) -> Vec<Option<Verdict>> {
-        let rows: Vec<_> = self.siblings().map(Self::row).collect();
+        self.worst_verdicts_of(self.siblings())
+    }
+
+    /// The same, over some of its siblings.
+    pub(crate) fn worst_verdicts_of(self, rows: impl Iterator<Item = Self>) -> Vec<Option<Verdict>> {
+        let rows: Vec<_> = rows.map(Self::row).collect();
         let requirements = self.scenario().requirements.iter().enumerate();
         let worst = requirements
             .map(|(index, requirement)| requirement.worst(rows.iter().filter_map(|row| row.verdicts[index])));

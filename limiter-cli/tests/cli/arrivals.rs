@@ -97,7 +97,12 @@ fn a_lookup_gives_keys_costs_and_sources() {
     let sources = sandbox.table("results/s/sources.csv");
     assert_eq!([column(&sources, "source"), column(&sources, "cost")], [["free", "log", "pro"], ["100", "50", "500"]]);
     assert_eq!(column(&sandbox.table("results/s/summary.csv"), "keys"), ["3"]);
-    assert!(text.contains("has no row for 50 records") && text.contains("The setting meets"), "{text}");
+    assert!(
+        text.contains("has no row for 50 records")
+            && text.contains("The only setting tried,")
+            && text.contains(", meets "),
+        "{text}"
+    );
     assert!(printed(&sandbox, &format!("{scenario}require.prro.cost = '== 500'")).contains("did you mean `pro`"));
     let error = |table: &str| printed(sandbox.write("plans.csv", table), &(log(", lookup = 'plans.csv'") + UNLIMITED));
     assert!(error("api_key,plan\nk0,pro\nk0,free\n").contains("rows 1 and 2 under the header differ"));

@@ -4,7 +4,7 @@ mod browser;
 mod server;
 
 use crate::files::contents;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, column};
 use serde_json::{Value, json};
 use server::Server;
 
@@ -223,4 +223,30 @@ fn a_wrong_start_ends_the_command() {
     for (arguments, message) in cases {
         assert!(sandbox.refused(&[&["explore", "--no-open"], arguments].concat()).contains(message), "{arguments:?}");
     }
+}
+
+#[test]
+fn a_pin_is_compared_workload_by_workload_and_under_the_same_requirements() {
+    let sandbox = Sandbox::new();
+    let scenario = format!("workload = {{ x = ['small'], y = ['big'] }}\nrequire.rejected = '<= 2'\n{GRID}");
+    let server = Server::start(sandbox.write("s.toml", &scenario), &["s.toml"]);
+    server.post("pin", "");
+    let view = server.choose(json!({ "values": { "bucket.capacity": "3" } }));
+    let (x, y) = part(&view, "live-pinned").split_once("<h3>Comparison on <code>y</code>").unwrap();
+    assert!(!x.contains(">+") && y.contains(">+12<") && !y.contains("not judged"), "{x}\n{y}");
+
+    sandbox.write("s.toml", scenario.replace("<= 2", "<= 1"));
+    server.wait_for(|view| part(view, "live-pinned").contains("not judged"));
+}
+
+#[test]
+fn one_policy_stays_beside_the_baseline() {
+    let sandbox = Sandbox::new();
+    let scenario =
+        format!("baseline = 'old'\n{GRID}[limiter]\nother.algorithm = 'unlimited'\nold.algorithm = 'unlimited'");
+    let server = Server::start(sandbox.write("s.toml", scenario), &["s.toml"]);
+    server.choose(json!({ "values": { "bucket.capacity": "3", "bucket.refill_rate": "1/s" }, "policy": "bucket" }));
+    server.post("save", "");
+    assert_eq!(column(&sandbox.table("results/s-view-1/summary.csv"), "policy"), ["old", "bucket"]);
+    assert_is_reproduced(&sandbox, "results/s-view-1", "s");
 }

@@ -4,6 +4,7 @@
 mod browser;
 #[cfg(unix)]
 pub(crate) mod chromium;
+mod days;
 mod finding;
 pub(crate) mod index;
 

@@ -3,8 +3,9 @@
 use super::charted::steps;
 use super::draw::palette::{ACCEPTED, REJECTED};
 use super::draw::{Axis, Caption, Font, Frame, Panel, Swatch};
+use crate::outcome::Outcome;
 use crate::{Chart, OutputError};
-use limiter_sim::{ClientTry, Clock, Results, Span};
+use limiter_sim::{ClientTry, Clock, Span};
 
 const MOST_STEPS: u64 = 180;
 /// The lengths of a step that people count in, in milliseconds.
@@ -12,7 +13,7 @@ const ROUND: [u64; 14] =
     [1, 10, 100, 1000, 5000, 10_000, 30_000, 60_000, 300_000, 600_000, 1_800_000, 3_600_000, 21_600_000, 86_400_000];
 
 /// `tries` are in order, and there is at least one.
-pub(crate) fn client(results: &Results, title: &str, setting: &str, tries: &[ClientTry]) -> Result<Chart, OutputError> {
+pub(crate) fn client(row: Outcome, title: &str, setting: &str, tries: &[ClientTry]) -> Result<Chart, OutputError> {
     let (first, last) = (tries[0].time.nanos(), tries[tries.len() - 1].time.nanos());
     let least = (last - first) / MOST_STEPS;
     let step = ROUND.into_iter().map(|millis| millis * 1_000_000).find(|&step| step > least).unwrap_or(least);
@@ -26,10 +27,10 @@ pub(crate) fn client(results: &Results, title: &str, setting: &str, tries: &[Cli
 
     let step = Span::from_nanos(step);
     let end = step.seconds() * sent.len().max(20) as f64;
-    let mut frame = Frame::new("client", title, &results.scenario);
+    let mut frame = Frame::new("client", title, row.scenario());
     frame.legend([(Swatch::Fill(ACCEPTED), "Let through"), (Swatch::Fill(REJECTED), "Refused")]);
-    let clock = Clock { origin: results.clock.origin.map(|origin| origin + tries[0].time), ..results.clock.clone() };
-    let since = || Axis::time(&format!("Time since {}", results.clock.show(tries[0].time)), 0.0, end);
+    let clock = Clock { origin: row.clock().origin.map(|origin| origin + tries[0].time), ..row.clock() };
+    let since = || Axis::time(&format!("Time since {}", row.clock().show(tries[0].time)), 0.0, end);
     let panel = Panel {
         heading: Caption::new(setting, Font::BOLD),
         x: Axis::calendar(&clock, end).unwrap_or_else(since),

@@ -129,7 +129,7 @@ fn the_fixed_windows_fault_is_spelled_out() {
     assert_says(named(&charts, "requests"), &["10 accepted within 200ms", window, window, "5 accepted at once"]);
     assert_says(named(&charts, "accepted"), &["fixed", "limit=5, window=1s", "10", "0", "0%", "10"]);
     assert_says(named(&charts, "accepted"), &["log", "limit=5, window=1s", "5", "5", "50%", "5"]);
-    assert_says(named(&charts, "timeline"), &["fixed", "limit=5, window=1s", "peak 10"]);
+    assert_says(named(&charts, "timeline"), &["fixed", "limit=5, window=1s", "peak 10 in 1s"]);
     assert_says(named(&charts, "timeline"), &["Worst moment, at 1.1s"]);
 }
 

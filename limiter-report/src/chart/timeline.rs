@@ -8,6 +8,7 @@ use super::traffic::{Rates, stretches};
 use super::wording;
 use crate::naming::moment;
 use crate::number::amount;
+use crate::text::in_window;
 use limiter_sim::{Metric, Requirement, Results, Scenario, Span, Timeline, Zoom};
 
 /// With more settings than this, only two get a zoom.
@@ -180,7 +181,7 @@ impl<'a> Chart<'a> {
     }
 
     fn panel(&self, (charted, run): &Run) -> Panel {
-        let peak = format!("peak {}", amount(peak(&run.zoom)));
+        let peak = format!("peak {} {}", amount(peak(&run.zoom)), in_window(self.scenario.peak_window));
         let heading = charted.heading().and(peak, Font::BOLD.coloured(ACCEPTED));
         let y = self.means.as_ref().map_or(&self.load, |(rates, _)| rates);
         Panel { heading, x: charted.time(self.end), y: y.clone() }

@@ -24,14 +24,17 @@ impl Rates {
         let sources = source.map_or(&volume.by_source[..], |place| &volume.by_source[place..=place]);
         let (step, end) = (volume.step.seconds(), volume.end.seconds());
         let mut lines = [Vec::new(), Vec::new(), Vec::new()];
-        for index in 0..sources[0].len() {
-            let sum = |count: fn(Flow) -> u64| sources.iter().map(|flows| count(flows[index])).sum::<u64>();
+        // A partial step at the end joins the one before it, as its few requests would otherwise look like a spike.
+        let whole = ((volume.end.nanos() / volume.step.nanos()) as usize).max(1);
+        for index in 0..whole {
+            let is_last = index + 1 == whole;
+            let steps = if is_last { index..sources[0].len() } else { index..index + 1 };
+            let flows = || sources.iter().flat_map(|flows| &flows[steps.clone()]).copied();
+            let sum = |count: fn(Flow) -> u64| flows().map(count).sum::<u64>();
             let counts = [sum(|flow| flow.sent), sum(|flow| flow.sent - flow.rejected), sum(|flow| flow.served)];
-            let (from, to) = (step * index as f64, (step * (index + 1) as f64).min(end));
-            // A few requests in a sliver of a last step are no spike.
-            let seconds = (to - from).max(step / 2.0);
+            let (from, to) = (step * index as f64, if is_last { end } else { step * (index + 1) as f64 });
             for (line, count) in lines.iter_mut().zip(counts) {
-                line.extend([from, to].map(|time| (time, count as f64 / seconds)));
+                line.extend([from, to].map(|time| (time, count as f64 / (to - from))));
             }
         }
         Self(lines)

@@ -100,12 +100,14 @@ pub(super) fn required(requirement: &Requirement) -> String {
 /// Which of several runs a measure's values are of.
 pub(super) fn seeds(results: &Results, measure: &Measure) -> Option<String> {
     if measure.requirement().is_some() {
-        let fresh = if results.fresh_seeds > 0 {
-            " Settings that pass are tried on more seeds, so their worst can be worse."
-        } else {
-            ""
-        };
-        return Some(format!("Each value is the worst of any {} tried.{fresh}", naming::trials(results)?));
+        let fresh = if results.fresh_seeds > 0 { " To pass, a setting must hold on fresh seeds too." } else { "" };
+        let has_readings = results.unknowns.times || results.unknowns.routes;
+        let readings = if has_readings { ", and of the log's readings" } else { "" };
+        return naming::trials(results).map(|_| match results.seeds[..] {
+            [seed] if has_readings => format!("Each value is the worst of the log's readings, on seed {seed}.{fresh}"),
+            [seed] => format!("Each value is of seed {seed}.{fresh}"),
+            _ => format!("Each value is the worst of {} seeds{readings}.{fresh}", results.seeds.len()),
+        });
     }
     let is_largest = measure.metric.spans_peak_window() || measure.metric == Metric::wait_max();
     let combined = if is_largest { "largest" } else { "mean" };

@@ -20,7 +20,7 @@ pub(super) fn of(results: &Results) -> Option<Decision> {
 fn advice(pick: Outcome) -> String {
     match (&pick.results.recommendation, tried(pick.results)) {
         (Some(_), _) => format!("Use {}. recommended.toml is the scenario with that filled in.", in_brief(pick)),
-        (None, 1) => format!("The setting meets {}. It is {}.", demands(pick.scenario()), in_brief(pick)),
+        (None, 1) => format!("The only setting tried, {}, meets {}.", in_brief(pick), demands(pick.scenario())),
         (None, _) => format!("Use {}.", in_brief(pick)),
     }
 }
@@ -47,7 +47,7 @@ fn assurance(results: &Results) -> String {
 fn no_winner(nearest: Outcome) -> String {
     let (demands, name) = (demands(nearest.scenario()), in_brief(nearest));
     match tried(nearest.results) {
-        0 | 1 => format!("The setting does not pass. It is {name}."),
+        0 | 1 => format!("The only setting tried, {name}, does not pass."),
         tried => {
             let (none, tried) = (if tried == 2 { "Neither" } else { "None" }, several(tried, "choice"));
             format!("{none} of the {tried} tried meets {demands}, so there is no winner. The nearest is {name}.")

@@ -16,8 +16,8 @@ pub(super) fn failure(results: &Results, miss: &Miss) -> String {
     let (value, place, blame) = (value(scenario, requirement, worst), circumstances(row), blame(row, miss));
     let subject = requirement.subject();
     let trial = verdict.map(|verdict| circumstance(scenario, verdict.trial)).unwrap_or_default();
-    let from =
-        verdict.and_then(|verdict| verdict.since_start).map(|start| format!(" from {}", results.clock.show(start)));
+    let start = verdict.and_then(|verdict| verdict.since_start);
+    let from = start.zip(miss.clock.as_ref()).map(|(start, clock)| format!(" from {}", clock.show(start)));
     let sentences = [
         Some(format!(
             "It fails `{requirement}`{place}{trial}: `{subject}` is {value}{}{gap}.",
@@ -54,7 +54,7 @@ fn gap(requirement: &Requirement, value: f64) -> String {
 }
 
 /// The workload and conditions of a row, where there are others.
-fn circumstances(row: Outcome) -> String {
+pub(super) fn circumstances(row: Outcome) -> String {
     let conditions = axis_values(row.scenario(), row.setting()).filter(|(axis, _)| is_swept_condition(axis));
     let conditions: Vec<_> =
         conditions.filter_map(|(axis, value)| Some(format!("{}={}", axis.name, value?.text))).collect();

@@ -8,21 +8,31 @@ use limiter_sim::{Aim, Metric};
 
 /// The line for the opening, from the rows of one choice.
 pub(super) fn sentence(rows: &[Outcome]) -> String {
-    let results = rows[0].results;
-    let lead = match results.seeds[..] {
-        _ if rows.len() > 1 => "At worst it".into(),
-        [_, _, ..] => "On average it".into(),
-        // The next line speaks of fresh seeds, which these figures are not of.
-        [seed] if results.fresh_seeds > 0 => format!("On seed {seed} it"),
-        _ => "It".into(),
-    };
     let longest = worst(rows.iter().copied(), |row| row.number(Metric::wait_max()));
     let longest = longest.filter(|row| row.number(Metric::wait_max()) > 0.0);
     let waits = longest.map(|row| format!(" The longest wait is {}.", row.shown(Metric::wait_max())));
-    format!("{lead} {}.{}", losses(rows), waits.unwrap_or_default())
+    format!("{} {}.{}", lead(rows), losses(rows), waits.unwrap_or_default())
 }
 
-/// ``rejects none of `users`, and 84% of `scraper` ``, for one row or the worst of several.
+/// Which runs the figures are of.
+fn lead(rows: &[Outcome]) -> String {
+    let results = rows[0].results;
+    let seeds = match results.seeds[..] {
+        [_, _, ..] => Some("On average".into()),
+        // The next line speaks of fresh seeds, which these figures are not of.
+        [seed] if results.fresh_seeds > 0 => Some(format!("On seed {seed}")),
+        _ => None,
+    };
+    let varied = if rows.len() == results.scenario.workloads.len() { "workload" } else { "conditions" };
+    match (seeds, rows.len()) {
+        (None, 1) => "It".into(),
+        (None, _) => format!("Under its worst {varied} it"),
+        (Some(seeds), 1) => format!("{seeds} it"),
+        (Some(seeds), _) => format!("{seeds}, under its worst {varied}, it"),
+    }
+}
+
+/// ``rejects none of `users`, and 84% of the requests of `scraper` ``, for one row or the worst of several.
 pub(super) fn losses(rows: &[Outcome]) -> String {
     let (loss, verb) = loss(rows[0]);
     if rows.iter().any(|row| row.has_several_sources()) {
@@ -50,7 +60,10 @@ fn by_source(rows: &[Outcome]) -> String {
         let sign = if scenario.aim(name) == Aim::HoldBack { -1.0 } else { 1.0 };
         let own = rows.iter().filter_map(|row| row.source(name));
         match worst(own, |own| sign * (own.share(loss) + f64::from(u8::from(!is_spared(own))))) {
-            Some(own) if !is_spared(own) => phrases.push(format!("{} of `{name}`{}", share(own), particulars(own))),
+            Some(own) if !is_spared(own) => {
+                let noun = if phrases.is_empty() { "the requests of " } else { "" };
+                phrases.push(format!("{} of {noun}`{name}`{}", share(own), particulars(own)));
+            }
             _ => spared.push(format!("`{name}`")),
         }
     }

@@ -93,13 +93,14 @@ fn compared_by_source(rows: &[Outcome]) -> String {
         let each = rows.iter().zip(losses).map(|(row, losses)| format!("{} {losses}.", row.name()));
         return Vec::from_iter(each).join(" ");
     }
-    let range = |name: &str| {
+    let range = |(place, name): (usize, &str)| {
+        let noun = if place == 0 { "the requests of " } else { "" };
         let own: Vec<_> = rows.iter().filter_map(|row| row.source(name)).collect();
         let shares = Extremes::of(&own, |own| own.share(Metric::rejected()));
         let least = if shares.are_equal() { String::new() } else { format!("{} to ", percent(shares.least.value)) };
-        format!("{least}{} of `{name}`", percent(shares.most.value))
+        format!("{least}{} of {noun}`{name}`", percent(shares.most.value))
     };
-    let ranges: Vec<_> = foremost(rows, MOST_ABREAST).into_iter().map(range).collect();
+    let ranges: Vec<_> = foremost(rows, MOST_ABREAST).into_iter().enumerate().map(range).collect();
     let others = if rows[0].source_names().len() > ranges.len() { " sources.csv has the other sources." } else { "" };
     format!("The {} reject {}.{others}", several(rows.len(), "setting"), listed(&ranges, MOST_ABREAST))
 }

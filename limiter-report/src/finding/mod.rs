@@ -60,7 +60,7 @@ fn decision(results: &Results) -> Option<Decision> {
 /// Nothing is surer than the baseline's match with the log, so a mismatch comes before all else.
 fn with_reproduction(results: &Results, Decision { what_to_set, who_is_hurt, how_sure }: Decision) -> Vec<String> {
     let reproduction = logged::reproduction(results);
-    let lines = if results.log_check.is_some_and(|check| !check.is_reproduced()) {
+    let lines = if results.worst_log_check().is_some_and(|check| !check.is_reproduced()) {
         [reproduction, Some(what_to_set), who_is_hurt]
     } else {
         let warning = (!results.traps.is_empty()).then(|| "But see \"Take care\" below.".into());

@@ -147,8 +147,11 @@ fn standings(row: Outcome, met: bool) -> Vec<String> {
 
 fn margins(pick: Outcome) -> Option<String> {
     let standings = standings(pick, true);
-    let is_varied = trials(pick.results).is_some() || pick.siblings().nth(1).is_some();
-    let lead = if is_varied { "At its worst it" } else { "It" };
+    let lead = match trials(pick.results) {
+        Some(trials) => format!("At its worst, on any {trials} tried, it"),
+        None if pick.siblings().nth(1).is_some() => "At its worst it".into(),
+        None => "It".into(),
+    };
     (!standings.is_empty()).then(|| format!("{lead} meets {}.", listed(&standings, standings.len())))
 }
 

@@ -44,8 +44,9 @@ impl<'a> Measure<'a> {
         self.requirement().map(Requirement::bound)
     }
 
+    /// Only rows that pass meet fresh seeds, which would make them look worse than those that fail at once.
     pub(crate) fn verdict(&self, row: &Row) -> Option<Verdict> {
-        row.verdicts[self.requirement?]
+        row.comparable_verdicts()[self.requirement?]
     }
 
     /// Whether the setting's workload has the source.

@@ -92,7 +92,7 @@ fn source(results: &Results, command: &str) -> Markup {
 }
 
 fn requirements(results: &Results) -> Markup {
-    let sheets = sheet::frontier(results, MOST_ON_FRONTIER).into_iter();
+    let sheets = sheet::requirements(results).into_iter().chain(sheet::frontier(results, MOST_ON_FRONTIER));
     html! { @for sheet in sheets { (table(&sheet)) } }
 }
 

@@ -11,7 +11,7 @@ mod verdicts;
 pub(crate) use keys::{capacities, hurt_keys, rows_that_hurt};
 pub(crate) use limits::{config_limits, limit_effects};
 pub(crate) use selection::Selection;
-pub(crate) use settings::{differences, frontier, metrics, sources};
+pub(crate) use settings::{differences, frontier, metrics, requirements, sources};
 
 use crate::number::{no_value, percent, quantity, readable, separated};
 use crate::outcome::Outcome;

@@ -129,6 +129,17 @@ pub(crate) fn frontier(results: &Results, most: usize) -> Option<Sheet> {
     Some(sheet.of_rows(&rows).remark(rest_in("summary.csv", frontier.len() - rows.len())).folded())
 }
 
+/// How the choice that the finding is about stands to each requirement, and how the baseline does.
+pub(crate) fn requirements(results: &Results) -> Option<Sheet> {
+    let (scenario, decisive) = (&results.scenario, Outcome::decisive(results)?);
+    let rows: Vec<_> = [decisive].into_iter().chain(decisive.baseline()).collect();
+    let choices: Vec<_> = rows.iter().map(|row| scenario.choice(row.setting())).collect();
+    let mut columns = naming::columns(scenario, &Vec::from_iter(&choices), false);
+    columns.extend(verdict_columns(scenario, &Vec::from_iter(rows.iter().map(|row| row.worst_verdicts()))));
+    let title = if decisive.is_pick() { "The pick, at its worst" } else { "The nearest to passing, at its worst" };
+    Some(Sheet::new(title, columns).of_rows(&rows))
+}
+
 /// Each setting's metrics less the baseline's, if there is one.
 pub(crate) fn differences(selection: &Selection) -> Option<Sheet> {
     let (results, scenario) = (selection.results(), &selection.results().scenario);

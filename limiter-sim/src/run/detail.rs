@@ -1,6 +1,7 @@
 //! A closer look at one run, as plain data. Times count from the start of the run, and loads are in cost.
 
 use limiter_core::{Decision, Span, Time};
+use limiter_logs::TimeZone;
 use std::ops::Range;
 
 /// What an observer saw of one row.
@@ -12,6 +13,8 @@ pub struct Detail {
     pub reason: Option<Reason>,
     /// When its run starts, counted from the Unix epoch, if its logs have dates.
     pub origin: Option<Time>,
+    /// The zone that its clock times are shown in.
+    pub zone: TimeZone,
     /// Whether it replays a log with dates, at any speed.
     pub has_dates: bool,
     /// Present if charts were asked for, or if the scenario is about what happens over time.

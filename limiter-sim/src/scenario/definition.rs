@@ -130,11 +130,14 @@ impl Scenario {
         chart::is_asked_for(self, setting, wanted)
     }
 
-    /// Leaves out every policy but one, which is then judged even if it is the baseline.
+    /// Leaves out every policy but one, and the baseline to compare it with. The baseline by itself is judged.
     pub fn keep_only_policy(&mut self, name: &str) -> Result<()> {
         let index = self.policy_named(name)?;
-        self.policies = vec![self.policies.swap_remove(index)];
-        (self.today, self.baseline) = ((self.today == Some(index)).then_some(0), None);
+        let baseline = self.baseline.filter(|&baseline| baseline != index);
+        let kept: Vec<_> = baseline.into_iter().chain([index]).collect();
+        let place = |policy: Option<usize>| kept.iter().position(|&kept| Some(kept) == policy);
+        (self.today, self.baseline) = (place(self.today), place(baseline));
+        self.policies = kept.iter().map(|&policy| self.policies[policy].clone()).collect();
         self.chart = ChartChoice { x: None, y: None, settings: Vec::new(), ..std::mem::take(&mut self.chart) };
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Who is behind a requirement that fails: which source, and which limiter.
 
 use super::Study;
+use super::clock::Clock;
 use super::results::{Miss, Row};
 use super::sweep::{Run, sweep, view};
 use crate::error::Result;
@@ -31,7 +32,9 @@ pub(super) fn miss(study: &Study, rows: &[Row], row: usize, number: usize) -> Re
     let most = parts.iter().zip(&sources).rev().max_by(|a, b| a.0.total_cmp(b.0)).filter(|most| *most.0 > 0.0);
     let culprit = most.map(|(part, &name)| (name.into(), part / parts.iter().sum::<f64>()));
     let limiter = refusing_limiter(scenario, setting, requirement, &run);
-    Ok(Miss { requirement: number, row, limiter, culprit, at_worst_moment })
+    let trace = requirement.within.map(|_| study.trace(setting, trial)).transpose()?;
+    let clock = trace.map(|trace| Clock::of(study, &trace));
+    Ok(Miss { requirement: number, row, limiter, culprit, at_worst_moment, clock })
 }
 
 fn parts_of_metric(requirement: &Requirement, sources: &[&str], run: &Run) -> Vec<f64> {

@@ -103,10 +103,12 @@ fn detail(
     (timeline, keys): Watches,
     baseline: Option<&KeyWatch>,
 ) -> Detail {
+    let Clock { origin, zone } = Clock::of(study, trace);
     Detail {
         row,
         reason,
-        origin: Clock::of(study, trace).origin,
+        origin,
+        zone,
         has_dates: has_dates(trace),
         store: store(trace, system),
         backend_changes: system.backend.iter().flat_map(|backend| &backend.during).map(|it| it.0.clone()).collect(),

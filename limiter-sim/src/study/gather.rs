@@ -1,7 +1,6 @@
 //! Draws conclusions from rows, and takes a closer look at a few of them.
 
 use super::charted::Charted;
-use super::clock::Clock;
 use super::results::{Recommendation, Results, Row};
 use super::{Study, charted, conclusion, config, details, frontiers, logged, notes, traps};
 use crate::error::Result;
@@ -62,7 +61,7 @@ fn without_traps(
     // Large traces are not kept, so all that needs the likely reading comes together.
     let frontiers = frontiers::all(study, &rows, decisive.filter(|&row| rows[row].passes == Some(true)).or(suggested))?;
     let estimate = if let Pass::Whole(estimate) = pass { estimate } else { None };
-    let log_check = estimate.map_or_else(|| logged::check(study, &rows), |known| Ok(known.log_check))?;
+    let log_checks = estimate.map_or_else(|| logged::checks(study, &rows), |known| Ok(known.log_checks.clone()))?;
     let effects = match estimate.filter(|known| known.conclusion.is_none()) {
         Some(known) => known.effects.clone(),
         None => config::effects(study, &rows, decisive)?,
@@ -78,20 +77,18 @@ fn without_traps(
     };
     let trace = study.first_trace(&rows[charted.keys().next_back().copied().unwrap_or(0)].setting)?;
     scenario.warmup = trace.warm.since(trace.origin);
-    let clock = Clock::of(study, &trace);
     drop(trace);
     Ok(Results {
         seeds: scenario.seeds.clone().collect(),
         unknowns: study.unknowns()?,
         details,
-        clock,
         notes: notes::notes(study, &charted.keys().map(|&row| &rows[row]).collect::<Vec<_>>())?,
         metrics: metrics(study, &rows)?,
         effects,
         traps: Vec::new(),
         scenario,
         fresh_seeds,
-        log_check,
+        log_checks,
         suggestion,
         frontiers,
         conclusion,

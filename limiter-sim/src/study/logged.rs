@@ -2,18 +2,36 @@
 
 use super::Study;
 use super::results::{LogCheck, Row};
+use super::traces::TraceKey;
 use crate::error::Result;
 use crate::model::system::{Client, System};
 use crate::run::engine::{Ending, Observer, Try};
 use crate::run::{RefusalWatch, watch_refusals};
 use crate::traffic::trace::Trace;
 use crate::traffic::{Trial, Variant};
+use std::collections::BTreeSet;
 
-/// Compares the policy in use today with the logs, if there is one and they have statuses.
-pub(super) fn check(study: &Study, rows: &[Row]) -> Result<Option<LogCheck>> {
+/// Compares the policy in use today with the logs that have statuses: those of each workload, and each swept file.
+pub(super) fn checks(study: &Study, rows: &[Row]) -> Result<Vec<LogCheck>> {
     let is_comparable =
         |row: &Row| Some(row.setting.policy) == study.scenario.today && row.runs[0][0].logged_rejected.is_some();
-    let Some(row) = rows.iter().position(is_comparable) else { return Ok(None) };
+    let (mut traces, mut compared, mut checks) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for (index, row) in rows.iter().enumerate().filter(|(_, row)| is_comparable(row)) {
+        if !traces.insert(TraceKey::of(&study.scenario, &row.setting)) {
+            continue;
+        }
+        let sources = study.scenario.traffic(&row.setting, &study.survey.wanted)?.sources;
+        let logs = sources.iter().filter_map(|source| Some(source.replayed()?.log.clone()));
+        let logs = (row.setting.workload, Vec::from_iter(logs));
+        if !compared.contains(&logs) {
+            compared.push(logs);
+            checks.push(check(study, rows, index)?);
+        }
+    }
+    Ok(checks)
+}
+
+fn check(study: &Study, rows: &[Row], row: usize) -> Result<LogCheck> {
     let mut system = study.scenario.system(&rows[row].setting)?;
     // A client's retries are records of their own.
     system.clients.fill(Client::default());
@@ -29,7 +47,7 @@ pub(super) fn check(study: &Study, rows: &[Row]) -> Result<Option<LogCheck>> {
     let refusals = || counts.iter().map(|counts| counts.simulated);
     let (low, high) = (refusals().min().unwrap_or(0), refusals().max().unwrap_or(0));
     let Counts { logged, simulated, agreed } = counts[counts.len() - 1];
-    Ok(Some(LogCheck { row, logged, simulated, low, high, agreed }))
+    Ok(LogCheck { row, logged, simulated, low, high, agreed })
 }
 
 #[derive(Clone, Copy, Default)]

@@ -19,14 +19,12 @@ pub struct Results {
     pub unknowns: Unknowns,
     /// How many seeds beyond those a row was run on before it passed.
     pub fresh_seeds: u64,
-    /// How well the policy in use today reproduces the refusals in the logs.
-    pub log_check: Option<LogCheck>,
+    /// How well the policy in use today reproduces the refusals in each workload's logs.
+    pub log_checks: Vec<LogCheck>,
     /// What each limit of a config does, in the few rows that stand for their policies.
     pub effects: Vec<super::PolicyEffects>,
     /// For a bare log, a limit to start from.
     pub suggestion: Option<Suggestion>,
-    /// What the times of a run are on a calendar.
-    pub clock: Clock,
     /// The metrics that apply to the scenario, in the order of the columns.
     pub metrics: Vec<&'static Metric>,
     /// A row for each setting, in file order.
@@ -49,6 +47,11 @@ impl Results {
     /// Whether the metric with this name applies to the scenario.
     pub fn has(&self, metric: &str) -> bool {
         self.metrics.iter().any(|known| known.name == metric)
+    }
+
+    /// The first check whose log is not reproduced, or else the first of all.
+    pub fn worst_log_check(&self) -> Option<&LogCheck> {
+        self.log_checks.iter().min_by_key(|check| check.is_reproduced())
     }
 
     /// The first row of the choice to deploy: the best that passes, or the suggestion for a bare log.
@@ -82,6 +85,8 @@ pub struct Row {
     pub is_refined: bool,
     /// For each seed, a tally of all sources, and then of each if there are several.
     pub(crate) runs: Vec<Vec<Tally>>,
+    /// What its verdicts were before it went through more trials, if it did.
+    pub(crate) first_verdicts: Option<Box<[Option<Verdict>]>>,
 }
 
 impl Row {
@@ -96,7 +101,13 @@ impl Row {
             baseline: None,
             is_refined: false,
             runs: Vec::new(),
+            first_verdicts: None,
         }
+    }
+
+    /// Its verdicts on the scenario's own seeds alone. Every row is run on those, so these can be compared.
+    pub fn comparable_verdicts(&self) -> &[Option<Verdict>] {
+        self.first_verdicts.as_deref().unwrap_or(&self.verdicts)
     }
 
     /// Whether there are requirements and it has met them all, even if it is the baseline.
@@ -209,6 +220,8 @@ pub struct Miss {
     pub culprit: Option<(String, f64)>,
     /// Whether that share is of the load at the worst moment, and not of the metric itself.
     pub at_worst_moment: bool,
+    /// For a bound on stretches, the clock of that row's run.
+    pub clock: Option<Clock>,
 }
 
 /// What a search did. Its pick is the first of [`Conclusion::Met`].

@@ -44,6 +44,7 @@ pub(crate) fn confirm(study: &Study, rows: &mut [Row], trials: &[Trial]) -> Resu
         let mut standing: Vec<_> = rows.iter_mut().filter(|row| row.meets_requirements()).collect();
         let settings: Vec<_> = standing.iter().map(|row| row.setting.clone()).collect();
         for (row, each) in standing.iter_mut().zip(judge(study, &settings, trials)?) {
+            row.first_verdicts.get_or_insert_with(|| row.verdicts[..].into());
             each.into_iter().for_each(|verdicts| _ = take_in(&study.scenario, row, verdicts));
         }
     }

@@ -27,7 +27,7 @@ fn one_setting_with_none_one_or_many_requests() {
     );
     says(
         &format!("{THREE_KEYS}{limiter}"),
-        &["accepts 12 of 22 requests. It rejects none of `small`, and 50% of `big` (2 of 2 keys)."],
+        &["accepts 12 of 22 requests. It rejects none of `small`, and 50% of the requests of `big` (2 of 2 keys)."],
     );
 }
 
@@ -52,7 +52,7 @@ fn a_choice_must_pass_under_every_condition() {
     says(
         &scenario,
         &[
-            "Use `b` (token-bucket, capacity=6, refill_rate=1/s). At worst it rejects 25% of 8 requests.",
+            "Use `b` (token-bucket, capacity=6, refill_rate=1/s). Under its worst conditions it rejects 25% of 8 requests.",
             "2 of 3 choices meet the requirement under every `t.burst`, and this is the tightest.",
             "At its worst it meets `rejected <= 2` at 2.",
         ],
@@ -155,7 +155,7 @@ fn it_opens_with_what_to_set_who_is_hurt_and_how_sure_that_is() {
     let lines = opening(&with_log(0));
     assert_eq!(lines.len(), 3, "{lines:?}");
     assert_eq!(lines[0], "Use `new` (all.capacity=50).");
-    assert_eq!(lines[1], "It rejects none of `pages`, and 69.2% of `logins` (2 of 2 keys).");
+    assert_eq!(lines[1], "It rejects none of `pages`, and 69.2% of the requests of `logins` (2 of 2 keys).");
     assert!(
         lines[2].starts_with("It passes on this traffic, in which nothing is random. The log holds no"),
         "{lines:?}"

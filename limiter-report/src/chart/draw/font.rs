@@ -69,7 +69,8 @@ impl Font {
             if fit >= rest.len() {
                 break;
             }
-            let at_space = rest[..=fit].iter().rposition(|&c| c == ' ').map(|at| (at, at + 1));
+            let spaces = || (0..=fit).rev().filter(|&at| rest[at] == ' ');
+            let at_space = spaces().find(|&at| !is_in_bound(rest, at)).or(spaces().next()).map(|at| (at, at + 1));
             let at_hyphen = rest[..fit].iter().rposition(|&c| c == '-').map(|at| (at + 1, at + 1));
             let (end, next) = at_space.or(at_hyphen).unwrap_or((fit, fit));
             lines.push(String::from_iter(&rest[..end]));
@@ -80,6 +81,11 @@ impl Font {
         }
         lines
     }
+}
+
+/// Whether a space is beside a comparison, as in `rejected <= 8%`.
+fn is_in_bound(text: &[char], space: usize) -> bool {
+    text.iter().skip(space.saturating_sub(1)).take(3).any(|c| matches!(c, '<' | '=' | '>'))
 }
 
 fn printable_chars(text: &str) -> Vec<char> {

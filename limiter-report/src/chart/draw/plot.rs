@@ -58,18 +58,18 @@ impl Frame {
         }
         let rows = || panels.chunks(columns.len());
         let headings: Vec<_> = rows().map(|row| laid_out(row.iter().map(|panel| &panel.heading), &edges)).collect();
-        let below = |row: &[Panel]| if row.iter().all(|panel| panel.x.is_shared) { ROW_GAP } else { TICK_ROOM };
+        let belows = room_below(&panels, &edges);
         let titles = panels.iter().rev().take(columns.len()).zip(edges.iter().rev());
         let lines = titles.map(|(panel, (left, right))| title_lines(&panel.x, right - left).len()).max().unwrap_or(0);
-        let besides = rows().zip(&headings).map(|(row, headings)| tallest(headings) + 8.0 + below(row));
+        let besides = headings.iter().zip(&belows).map(|(headings, below)| tallest(headings) + 8.0 + below);
         let besides = besides.sum::<f64>() + 18.0 * lines as f64;
         let least = panels.iter().map(|panel| panel.y.least_length).fold(0.0, f64::max).min(height);
         let most = panels.iter().map(|panel| panel.y.most_length).fold(least, f64::max);
         let height = self.height_to_fill(headings.len(), besides).map_or(height, |height| height.clamp(least, most));
-        for (row, headings) in rows().zip(&headings) {
+        for ((row, headings), below) in rows().zip(&headings).zip(belows) {
             self.take(2.0);
             self.headings(headings, &edges);
-            let top = self.take(6.0 + height + below(row)) + 6.0;
+            let top = self.take(6.0 + height + below) + 6.0;
             for (panel, &(left, right)) in row.iter().zip(&edges) {
                 let area = Rect { left, top, right, bottom: top + height };
                 plots.push(Plot::draw(&mut self.canvas, area, panel.x.clone(), panel.y.clone()));
@@ -87,7 +87,10 @@ impl Frame {
     fn axis_titles(&mut self, plots: &[Plot], columns: usize) {
         let (Some(first), Some(last)) = (plots.first(), plots.last()) else { return };
         let mut bottom = self.top;
-        for plot in plots.iter().rev().take(columns) {
+        let has_title = |&(place, plot): &(usize, &Plot)| {
+            plots.get(place + columns).is_none_or(|under| under.x.title != plot.x.title)
+        };
+        for (_, plot) in plots.iter().enumerate().filter(has_title) {
             let mut y = plot.area.bottom + 18.0;
             for line in title_lines(&plot.x, plot.area.width()) {
                 y += 18.0;
@@ -106,11 +109,24 @@ fn title_lines(axis: &Axis, width: f64) -> Vec<String> {
     Font::BODY.wrap(&axis.title, width + GAP, 2)
 }
 
+/// For each row, the room for its ticks, and for any title that the panel under it lacks, such as another day's.
+fn room_below(panels: &[Panel], edges: &[(f64, f64)]) -> Vec<f64> {
+    let room = |(index, row): (usize, &[Panel])| {
+        let ticks = if row.iter().all(|panel| panel.x.is_shared) { ROW_GAP } else { TICK_ROOM };
+        let under = panels.iter().skip((index + 1) * edges.len());
+        let titled = row.iter().zip(under).zip(edges).filter(|((own, under), _)| own.x.title != under.x.title);
+        let lines = titled.map(|((own, _), (left, right))| title_lines(&own.x, right - left).len());
+        ticks + 18.0 * lines.max().unwrap_or(0) as f64
+    };
+    panels.chunks(edges.len()).enumerate().map(room).collect()
+}
+
 /// Leaves the labels along the bottom of a panel to the one under it, if they are the same.
 fn share_ticks(panels: &mut [Panel], columns: usize) {
     for above in 0..panels.len().saturating_sub(columns) {
         let (own, below) = (&panels[above].x, &panels[above + columns].x);
-        panels[above].x.is_shared = (own.low, own.high, &own.ticks) == (below.low, below.high, &below.ticks);
+        panels[above].x.is_shared =
+            own.title == below.title && (own.low, own.high, &own.ticks) == (below.low, below.high, &below.ticks);
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) fn distinct<'a>(view: &View<'a>, marks: &Marks) -> Vec<Alike<'a>> {
     let (mut panels, mut similar) = (Vec::<Alike>::new(), HashMap::<_, Vec<usize>>::new());
     for layer in layers {
         let similar = similar.entry(values(view, layer)).or_default();
-        match similar.iter().find(|&&place| stands_for(&view.measure, panels[place].layer, layer)) {
+        match similar.iter().find(|&&place| stands_for(panels[place].layer, layer)) {
             Some(&place) => panels[place].others.push(layer),
             None => {
                 similar.push(panels.len());
@@ -33,28 +33,21 @@ pub(super) fn distinct<'a>(view: &View<'a>, marks: &Marks) -> Vec<Alike<'a>> {
 }
 
 /// Whether a panel is true of another layer, which has its [`values`].
-fn stands_for(measure: &Measure, panel: &Layer, other: &Layer) -> bool {
+fn stands_for(panel: &Layer, other: &Layer) -> bool {
     // Outlines that were true of only some of the layers would mislead, unless the heading names those.
-    let has_outlines = count_passing(other) == 0 || passes(other).eq(passes(panel));
-    // A setting that fails at once meets no fresh seed, and beside one that did it would look better than it is.
-    let is_fresh = |row: &Row| measure.verdict(row).is_some_and(|it| !measure.scenario.seeds.contains(&it.trial.seed));
-    let is_alike = |(own, other): (&Row, &Row)| {
-        measure.value(own) == measure.value(other) || (is_fresh(own) && !is_fresh(other) && other.passes != Some(true))
-    };
-    has_outlines && panel.rows().zip(other.rows()).all(is_alike)
+    count_passing(other) == 0 || passes(other).eq(passes(panel))
 }
 
 pub(super) fn starred_cell(layer: &Layer, marks: &Marks) -> Option<usize> {
     layer.cells.iter().position(|row| row.is_some_and(|row| marks.has_star(row)))
 }
 
-/// All that its cells print, as far as the scenario's own seeds tell.
-fn values(view: &View, layer: &Layer) -> Vec<[Option<u64>; 5]> {
+/// All that its cells print.
+fn values(view: &View, layer: &Layer) -> Vec<[Option<u64>; 4]> {
     let measure = &view.measure;
     let printed = |row: &Row| {
         let (total, range) = (measure.total().and_then(|total| total.value(row)), measure.range(row).unzip());
-        let spread = measure.spread(row).unzip();
-        [spread.0, spread.1, total, range.0, range.1].map(|value| value.map(f64::to_bits))
+        [measure.value(row), total, range.0, range.1].map(|value| value.map(f64::to_bits))
     };
     layer.cells.iter().map(|row| row.map(printed).unwrap_or_default()).collect()
 }
@@ -84,9 +77,6 @@ impl Alike<'_> {
 
     fn others(&self, measure: &Measure) -> String {
         let scenario = measure.scenario;
-        let has_values =
-            |other: &&Layer| self.layer.rows().zip(other.rows()).all(|(a, b)| measure.value(a) == measure.value(b));
-        let lead = if self.others.iter().all(has_values) { "The" } else { "Seed for seed, the" };
         let name = |other: &&Layer| {
             let fails = if count_passing(other) < count_passing(self.layer) { "(where none passes)" } else { "" };
             let words = [
@@ -98,7 +88,7 @@ impl Alike<'_> {
         };
         match Vec::from_iter(self.others.iter().map(name)) {
             names if names.is_empty() => String::new(),
-            names => format!("{lead} values are the same for {}.", listed(&names, 3)),
+            names => format!("The values are the same for {}.", listed(&names, 3)),
         }
     }
 }

@@ -36,15 +36,17 @@ fn keys_that_are_each_a_source_get_no_chart_of_their_own() {
 
 #[test]
 fn a_policy_that_met_no_fresh_seed_does_not_look_better_than_its_twin() {
-    let charts = charts(
-        r#"duration = "20s"
+    let text = r#"duration = "20s"
         traffic.t = { pattern = "poisson", rate = "50/s" }
         limiter.b = { algorithm = "token-bucket", capacity = [5, 10], refill_rate = ["40/s", "60/s"] }
         limiter.queue = { algorithm = "leaky-bucket", refill_rate = "100/s", queue = "9s" }
         policy = { alone = ["b"], paced = ["b", "queue"] }
-        require = { rejected = "<= 50%", peak = "<= 1/10ms" }"#,
-    );
-    let same = "Seed for seed, the values are the same for alone (where none passes).";
+        require = { rejected = "<= 50%", peak = "<= 1/10ms" }"#;
+    let results = study(text).run().unwrap();
+    let (charts, csv) = (draw_charts(&results).unwrap(), table(&results, "heatmap-rejected.csv"));
+    let cells = |policy| Vec::from_iter(csv.lines().filter_map(|line| line.strip_prefix(policy)));
+    assert!(cells("alone").len() == 2 && cells("alone") == cells("paced"), "{csv}");
+    let same = "The values are the same for alone (where none passes).";
     assert_says(named(&charts, "heatmap-rejected"), &[same]);
 }
 
@@ -106,4 +108,19 @@ fn an_estimate_charts_two_settings_and_leads_to_the_same_results() {
             [after, whole].map(|results| crate::live::report(&results, &draw_charts(&results).unwrap(), ""));
         assert!(after == whole);
     }
+}
+
+#[test]
+fn a_partial_last_step_is_no_spike() {
+    let flows = [60, 0, 60].map(|sent| limiter_sim::Flow { sent, ..Default::default() });
+    let [step, end] = [60, 121].map(limiter_sim::Span::from_secs);
+    let volume = limiter_sim::Volume { step, end, by_source: vec![flows.into()] };
+    assert_eq!(crate::chart::traffic::Rates::of(&volume, None).highest(), 1.0);
+}
+
+#[test]
+fn a_bound_is_kept_on_one_line() {
+    let font = crate::chart::draw::Font::BODY;
+    let lines = font.wrap("misses rejected <= 8%", font.width("misses rejected <= "), 3);
+    assert_eq!(lines, ["misses", "rejected <= 8%"]);
 }

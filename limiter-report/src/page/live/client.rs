@@ -25,7 +25,7 @@ pub fn is_called(key: &str, name: &str) -> bool {
 pub fn client(results: &Results, row: usize, name: &str, tries: &[ClientTry]) -> Result<String, OutputError> {
     let row = Outcome::new(results, row);
     let (title, setting) = (format!("Tries of {name}"), row.full_name().replace('`', ""));
-    let chart = (!tries.is_empty()).then(|| chart::client(results, &title, &setting, tries)).transpose()?;
+    let chart = (!tries.is_empty()).then(|| chart::client(row, &title, &setting, tries)).transpose()?;
     let markup = html! {
         h2 { "Client " code { (printable(name)) } " " button.close type="button" { "Close" } }
         p { (prose(&summary(row, tries))) }
@@ -60,7 +60,7 @@ fn refusals(row: Outcome, tries: &[ClientTry]) -> Sheet {
     stretches.sort_by_key(|stretch| stretch[0].1);
 
     let limiters = row.scenario().limiter_names(row.setting().policy);
-    let moment = |time: Span| Entry::text(row.results.clock.show(time));
+    let moment = |time: Span| Entry::text(row.clock().show(time));
     let each = || stretches.iter();
     let columns = vec![
         Column::new("from", Role::Name, each().map(|stretch| moment(stretch[0].1))),

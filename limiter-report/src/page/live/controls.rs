@@ -39,6 +39,7 @@ fn is_main(control: &Control) -> bool {
 
 fn one(control: &Control) -> Markup {
     let Control { name, value, stops, .. } = control;
+    let word = if control.is_swept { value } else { value.trim_matches('"') };
     html! {
         div.control data-name=(name) data-value=(value) title=(control.help) {
             span { (printable(&control.field)) }
@@ -46,8 +47,8 @@ fn one(control: &Control) -> Markup {
                 input type="text" value=(value) aria-label=(name) placeholder="default" spellcheck="false";
             } @else {
                 select aria-label=(name) {
-                    option value=(value) { (if value.is_empty() { "default".into() } else { printable(value) }) }
-                    @for stop in stops.iter().filter(|stop| *stop != value.trim_matches('"')) { option { (stop) } }
+                    option value=(value) { (if value.is_empty() { "default".into() } else { printable(word) }) }
+                    @for stop in stops.iter().filter(|stop| *stop != word) { option { (stop) } }
                 }
             }
             @if control.is_number {

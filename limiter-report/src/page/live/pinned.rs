@@ -1,5 +1,6 @@
 //! A setting that was pinned, beside the one that is shown now.
 
+use crate::naming;
 use crate::number::{difference, measured, no_value, quantity};
 use crate::outcome::Outcome;
 use crate::page::markup::{prose, table};
@@ -7,6 +8,7 @@ use crate::sheet::{Column, Entry, Role, Sheet};
 use crate::text::in_window;
 use limiter_sim::{Metric, Reading, Requirement, Results};
 use maud::html;
+use std::collections::BTreeSet;
 
 const MOST_SOURCES: usize = 6;
 
@@ -21,11 +23,62 @@ pub struct Pin<'a> {
     pub changes: &'a [String],
 }
 
-/// Their verdicts, what they reject of each source, and every metric in which they differ.
+/// Their verdicts, what they reject of each source, and every metric in which they differ, workload by workload.
 pub fn comparison(pinned: Pin, now: Pin) -> String {
-    let rows = [pinned, now].map(|side| Outcome::new(side.results, side.row));
+    let [old, new] = [pinned, now].map(|side| Outcome::new(side.results, side.row));
+    let pairs = pairs(old, new);
+    let [old, new] = pairs.first().copied().unwrap_or([old, new]);
+    let markup = html! {
+        h2 { "Pinned and now " button.close type="button" { "Unpin" } }
+        p { strong { "Pinned: " } (prose(&name(old, pinned))) br; strong { "Now: " } (prose(&name(new, now))) }
+        @if pairs.is_empty() { p.remark { "They have no workload in common, so they are not compared." } }
+        @for &rows in &pairs { (table(&sheet(rows))) }
+        @if requirements(old) != requirements(new) {
+            p.remark { "The requirements have changed since this was pinned. To judge it by them, choose it again." }
+        }
+    };
+    markup.into_string()
+}
+
+/// For each workload that both have, a row of each choice, under conditions that are as alike as they can be.
+fn pairs<'a>(old: Outcome<'a>, new: Outcome<'a>) -> Vec<[Outcome<'a>; 2]> {
+    if old.scenario().workloads.len() == 1 && new.scenario().workloads.len() == 1 {
+        return Vec::from_iter(most_like(new, old.siblings()).map(|old| [old, new]));
+    }
+    let pair = |name: &str| {
+        let new = most_like(new, on_workload(new, name))?;
+        Some([most_like(new, on_workload(old, name))?, new])
+    };
+    new.scenario().workloads.iter().filter_map(|workload| pair(&workload.name)).collect()
+}
+
+/// The first of the rows with the most swept values in common with `model`.
+fn most_like<'a>(model: Outcome, rows: impl Iterator<Item = Outcome<'a>>) -> Option<Outcome<'a>> {
+    let values = |row: Outcome| -> Vec<_> {
+        let values = naming::axis_values(row.scenario(), row.setting());
+        values.filter_map(|(axis, value)| Some((axis.name.clone(), value?.plain.clone()))).collect()
+    };
+    let wanted = values(model);
+    rows.min_by_key(|&row| values(row).iter().filter(|value| !wanted.contains(value)).count())
+}
+
+fn workload(row: Outcome<'_>) -> &str {
+    &row.scenario().workloads[row.setting().workload].name
+}
+
+/// The rows of its choice on the workload with this name.
+fn on_workload<'a>(row: Outcome<'a>, name: &str) -> impl Iterator<Item = Outcome<'a>> {
+    row.siblings().filter(move |&other| workload(other) == name)
+}
+
+fn requirements(row: Outcome) -> BTreeSet<String> {
+    row.scenario().requirements.iter().map(Requirement::to_string).collect()
+}
+
+fn sheet(rows: [Outcome; 2]) -> Sheet {
+    let [pinned, now] = rows;
     let mut columns = vec![Column::new("", Role::Name, ["pinned", "now", "change"].map(Entry::text))];
-    columns.push(without_change("passes", rows.map(passes)));
+    columns.push(without_change("passes", rows.map(|row| passes(row, now))));
     columns.extend(now.results.scenario.requirements.iter().map(|requirement| verdict_column(rows, requirement)));
     let sources = rows[1].scenario().source_names(rows[1].setting().workload);
     for source in sources.iter().take(MOST_SOURCES).filter(|_| sources.len() > 1) {
@@ -38,22 +91,20 @@ pub fn comparison(pinned: Pin, now: Pin) -> String {
     columns.extend(
         now.results.metrics.iter().filter(|metric| is_shown(metric)).map(|metric| metric_column(rows, None, metric)),
     );
-    let markup = html! {
-        h2 { "Pinned and now " button.close type="button" { "Unpin" } }
-        p { strong { "Pinned: " } (prose(&name(pinned))) br; strong { "Now: " } (prose(&name(now))) }
-        (table(&Sheet::new("Comparison", columns)))
-    };
-    markup.into_string()
+    Sheet::new(format!("Comparison{}", naming::on_workload(now.scenario(), now.setting().workload)), columns)
 }
 
-fn name(side: Pin) -> String {
-    let name = Outcome::new(side.results, side.row).full_name();
+fn name(row: Outcome, side: Pin) -> String {
+    let name = row.name();
     if side.changes.is_empty() { name } else { format!("{name}, with {}", side.changes.join(", ")) }
 }
 
-/// A choice passes only if it does under every workload and condition.
-fn passes(row: Outcome) -> Entry {
-    let passes = row.row().passes.map(|_| row.siblings().all(|row| row.row().passes == Some(true)));
+/// A choice passes on a workload only if it does under every condition. Other requirements than `now`'s say nothing.
+fn passes(row: Outcome, now: Outcome) -> Entry {
+    if requirements(row) != requirements(now) {
+        return Entry::text("not judged");
+    }
+    let passes = row.row().passes.map(|_| on_workload(row, workload(row)).all(|row| row.row().passes == Some(true)));
     passes
         .map(|passes| Entry { met: Some(passes), ..Entry::text(if passes { "yes" } else { "no" }) })
         .unwrap_or_default()
@@ -67,7 +118,7 @@ fn verdict_column(rows: [Outcome; 2], requirement: &Requirement) -> Column {
     let written = requirement.to_string();
     let entry = |row: Outcome| {
         let index = row.scenario().requirements.iter().position(|own| own.to_string() == written)?;
-        let verdict = row.worst_verdicts()[index]?;
+        let verdict = row.worst_verdicts_of(on_workload(row, workload(row)))[index]?;
         let entry = Entry::number(measured(requirement, verdict.value), verdict.value.unwrap_or(f64::MAX));
         Some(Entry { met: Some(verdict.met), ..entry })
     };

@@ -17,7 +17,7 @@ const FEWEST_REFUSALS: u64 = 5;
 /// Of a choice's rows, only so many are watched.
 const MOST_ROWS: usize = 8;
 
-pub(super) fn trap(study: &Study, named: &[&Row], clock: &Clock) -> Result<Option<String>> {
+pub(super) fn trap(study: &Study, named: &[&Row]) -> Result<Option<String>> {
     if named.iter().any(|row| row.passes != Some(true)) {
         return Ok(None);
     }
@@ -33,6 +33,7 @@ pub(super) fn trap(study: &Study, named: &[&Row], clock: &Clock) -> Result<Optio
         let found = protected.flat_map(|(source, each)| each.into_iter().zip(&names).map(move |own| (source, own)));
         let found = found.filter_map(|(source, (search, limiter))| Some((source, limiter, search.worst?)));
         if let Some((source, limiter, worst)) = found.max_by_key(|(.., worst)| worst.excess()) {
+            let clock = Clock::of(study, &trace);
             let [from, to] = [worst.first, worst.last].map(|time| clock.show(time.since(trace.origin)));
             return Ok(Some(format!(
                 "From {from} to {to}, `{limiter}` refuses {} of the {} tries that it sees from `{source}`, though the \

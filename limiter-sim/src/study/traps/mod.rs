@@ -25,7 +25,7 @@ pub(super) fn traps(study: &Study, results: &Results) -> Result<Vec<String>> {
         None => results.details.iter().map(|detail| &results.rows[detail.row]).collect(),
     };
     let mut traps = super::config::check_unlogged(study, results.rows.iter().map(|row| &row.setting))?;
-    traps.extend(hardship::trap(study, &named, &results.clock)?);
+    traps.extend(hardship::trap(study, &named)?);
     traps.extend(short_run::traps(study, &named, results.recommendation.is_some())?);
     if let Some(passing) = decisive.filter(|row| row.passes == Some(true)) {
         traps.extend(blind_spots::traps(study, passing)?);
