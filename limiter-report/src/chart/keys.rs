@@ -29,7 +29,7 @@ pub(super) fn charts(results: &Results) -> Vec<Frame> {
     let rates = clouds.map(|&(rate, _)| rate).filter(|rate| rate.is_normal()).map(|rate| (rate, rate));
     let Some((least, most)) = rates.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else { return Vec::new() };
     let (per, unit) = wording::rate_unit(most);
-    let x = Axis::log(&format!("Mean requests {unit} over the whole run"), least * per, most * per);
+    let x = Axis::log(&format!("Mean requests {unit} over the run"), least * per, most * per);
     let y = Axis::amounts("Share of its requests refused (%)", 100.0).stretched(-5.0, 112.0);
 
     let (mut frame, shown) = (Frame::new("keys", "Who is refused: each key by its own rate", scenario), runs.len());
