@@ -174,6 +174,11 @@ impl Scenario {
         self.parts(workload).map(|(_, part)| &*part.shown).collect()
     }
 
+    /// Whether any requirement is about the worst stretch, which takes a run on the event engine.
+    pub(crate) fn bounds_stretches(&self) -> bool {
+        self.requirements.iter().any(|requirement| requirement.within.is_some())
+    }
+
     /// A workload's sources as results have them, each with the index of its table.
     pub(crate) fn parts(&self, workload: usize) -> impl Iterator<Item = (usize, &Part)> {
         let members = self.workloads[workload].members.iter();

@@ -46,7 +46,7 @@ pub(crate) fn sweep(study: &Study, settings: &[Setting], trials: &[Trial]) -> Re
             let systems = systems.collect::<Result<Vec<System>>>()?;
             let mut own = run_all(&trace, &systems, &advance, &|| study.is_outdated());
             study.check_wanted()?;
-            if study.scenario.requirements.iter().any(|requirement| requirement.within.is_some()) {
+            if study.scenario.bounds_stretches() {
                 let workload = settings[members[0]].workload;
                 own.par_iter_mut()
                     .zip(&systems)

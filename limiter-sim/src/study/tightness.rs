@@ -10,6 +10,11 @@ use crate::scenario::{Axis, AxisValue, Scenario, Setting};
 pub struct Tightness(Vec<u64>);
 
 impl Tightness {
+    /// Whether only the rules for ties can tell the two apart.
+    pub(super) fn ties_with(&self, other: &Self) -> bool {
+        self.0.first() == other.0.first()
+    }
+
     pub(crate) fn of(scenario: &Scenario, setting: &Setting) -> Result<Self> {
         let looseness = scenario.system(setting)?.looseness(|limiter| scenario.limiters[limiter.index].is_swept);
         let chosen = scenario.axes.iter().zip(&setting.values).filter(|(axis, _)| !axis.is_condition);

@@ -76,3 +76,22 @@ fn a_lattice_too_large_to_try_in_full_is_still_searched_to_its_edge() {
     let results = study(&scenario("[10, 1000, 20000]", "['1/s', '50/s', '5000/s']")).recommend().unwrap();
     assert_eq!(pick(&results).unwrap(), "capacity=1234, refill_rate=124/s");
 }
+
+#[test]
+fn a_global_limit_that_is_swept_too_does_not_loosen_the_pick() {
+    let found = |global: &str| {
+        let scenario = format!(
+            "duration = '100s'\nseeds = 1\nrecommend.headroom = '0%'\nrequire.rejected = '<= 1%'\npolicy.p = [['x'], ['all']]\n\
+             traffic.a = {{ pattern = 'poisson', rate = '30/s', keys = 300, zipf = 0.8, burst = '1..9', within = '300ms' }}\n\
+             limiter.x = {{ algorithm = 'token-bucket', capacity = [10, 300], refill_rate = ['2/s', '60/s'] }}\n\
+             limiter.all = {{ algorithm = 'fixed-window', per = 'global', window = '1s', limit = {global} }}"
+        );
+        let results = study(&scenario).recommend().unwrap();
+        let pick = &results.rows[results.recommendation.as_ref().unwrap().frontier[0]];
+        let system = results.scenario.system(&pick.setting).unwrap();
+        system.looseness(|limiter| limiter.index == 0)[0]
+    };
+    let (swept, fixed) = (found("[100, 2000]"), found("2000"));
+    // These are logarithms, so this is within 1%.
+    assert!(swept <= fixed + 0.01, "{swept} against {fixed}");
+}

@@ -2,6 +2,7 @@
 
 use super::oracle::{FEWEST_AT_ONCE, Oracle, Space};
 use super::region::{Region, combinations};
+use super::trade::trade;
 use crate::error::Result;
 use crate::scenario::Setting;
 use std::collections::BTreeMap;
@@ -19,19 +20,23 @@ pub(super) fn find_tightest(oracle: &mut Oracle) -> Result<()> {
     tighten_best(oracle)?;
     split_boxes(oracle)?;
     tighten_best(oracle)?;
+    trade(oracle)?;
     try_all_tighter(oracle)
 }
 
-fn budget(oracle: &Oracle) -> f64 {
+pub(super) fn budget(oracle: &Oracle) -> f64 {
     MOST_WORK.min(MOST_CHOICES * oracle.spaces.iter().map(|space| space.work).sum::<f64>())
 }
 
 fn tighten_best(oracle: &mut Oracle) -> Result<()> {
-    oracle.tightest()?.map_or(Ok(()), |best| tighten(oracle, best))
+    oracle.tightest()?.map_or(Ok(()), |best| tighten(oracle, best, None))
 }
 
 /// Moves a passing choice along one axis after another, until a step further along any of them fails.
-fn tighten(oracle: &mut Oracle, mut choice: Setting) -> Result<()> {
+pub(super) fn tighten(oracle: &mut Oracle, mut choice: Setting, first_axis: Option<usize>) -> Result<()> {
+    if let Some(axis) = first_axis {
+        choice = slide(oracle, choice, axis)?;
+    }
     loop {
         let before = choice.clone();
         for (axis, _) in oracle.searched(&before) {
@@ -44,7 +49,7 @@ fn tighten(oracle: &mut Oracle, mut choice: Setting) -> Result<()> {
 }
 
 /// Whether higher values on an axis are tighter, as a longer window is.
-fn tightens_upwards(oracle: &Oracle, choice: &Setting, axis: usize) -> bool {
+pub(super) fn tightens_upwards(oracle: &Oracle, choice: &Setting, axis: usize) -> bool {
     let range = oracle.lattice.range(axis);
     oracle
         .tightness(&choice.with(axis, range.end - 1))
@@ -52,14 +57,19 @@ fn tightens_upwards(oracle: &Oracle, choice: &Setting, axis: usize) -> bool {
         .is_some_and(|(high, low)| high < low)
 }
 
+/// The values on an axis from a choice's own to one end.
+pub(super) fn line(oracle: &Oracle, choice: &Setting, axis: usize, is_upwards: bool) -> Vec<u32> {
+    let (start, range) = (choice.values[axis].unwrap_or(0), oracle.lattice.range(axis));
+    if is_upwards { (start..range.end).collect() } else { (range.start..=start).rev().collect() }
+}
+
+pub(super) fn towards_tight(oracle: &Oracle, choice: &Setting, axis: usize) -> Vec<u32> {
+    line(oracle, choice, axis, tightens_upwards(oracle, choice, axis))
+}
+
 /// The tightest passing choice along one axis, found by testing some points at a time between it and a failure.
 fn slide(oracle: &mut Oracle, choice: Setting, axis: usize) -> Result<Setting> {
-    let (start, range) = (choice.values[axis].unwrap_or(0), oracle.lattice.range(axis));
-    let line: Vec<u32> = if tightens_upwards(oracle, &choice, axis) {
-        (start..range.end).collect()
-    } else {
-        (range.start..=start).rev().collect()
-    };
+    let line = towards_tight(oracle, &choice, axis);
     let at = |place: usize| choice.with(axis, line[place]);
     let (mut passing, mut failing) = (0, line.len());
     let points = oracle.space(&choice).tried_at_once;
@@ -132,7 +142,7 @@ pub(super) fn trace_edge(oracle: &mut Oracle) -> Result<()> {
     let limit = oracle.work + 2.0 * budget(oracle);
     for choice in frontier(oracle)? {
         if oracle.work <= limit {
-            tighten(oracle, choice)?;
+            tighten(oracle, choice, None)?;
         }
     }
     tighten_best(oracle)

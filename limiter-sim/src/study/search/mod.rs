@@ -8,6 +8,7 @@ mod filled;
 mod lattice;
 mod oracle;
 mod region;
+mod trade;
 
 use super::results::{Recommendation, Results, Row};
 use super::{Study, gather, longer, rows};

@@ -83,7 +83,8 @@ impl<'a> Oracle<'a> {
                 space.axes.entry(axis).or_default().insert(value);
             }
             if space.conditions.insert(condition) {
-                let in_lanes = scenario.system(&row.setting).is_ok_and(|system| lanes::has_kernels(&system));
+                let in_lanes = !scenario.bounds_stretches()
+                    && scenario.system(&row.setting).is_ok_and(|system| lanes::has_kernels(&system));
                 space.add_condition(row.runs[0][0].requests, in_lanes);
             }
             oracle.record(&row.setting, &row.verdicts);
