@@ -40,9 +40,9 @@ Examples:
         /// Scenario files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Judge only this policy, beside the baseline, or the baseline itself
+        /// Run and judge this policy alone, even if it is the baseline; repeat it for several
         #[arg(long, value_name = "NAME")]
-        policy: Option<String>,
+        policy: Vec<String>,
         #[command(flatten)]
         study: StudyArgs,
         #[command(flatten)]
@@ -94,9 +94,9 @@ Examples:
         /// The nginx or HAProxy config that wrote them, to study its limits; a second is compared with it
         #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
         config: Vec<String>,
-        /// Run only this policy of the config, beside today's
+        /// Run this policy of the config alone; repeat it for several
         #[arg(long, value_name = "NAME", requires = "config")]
-        policy: Option<String>,
+        policy: Vec<String>,
         #[command(flatten)]
         fields: LogArgs,
         #[command(flatten)]

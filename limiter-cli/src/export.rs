@@ -25,7 +25,7 @@ pub(crate) fn config(
 ) -> Result<(), Failure> {
     let bar = Bar::new();
     let options = Options { progress: &|stage, done, total| bar.report(stage, done, total), ..Options::default() };
-    let study = scenarios::study(path, set, None, options)?;
+    let study = scenarios::study(path, set, &[], options)?;
     let patch = study.patch(policy).map_err(|error| Failure::in_file(error, &study.scenario().file))?;
     if let Some(patch) = patch.filter(|patch| product.is_none_or(|product| product.name == patch.product)) {
         return print_patch(&patch);

@@ -12,7 +12,7 @@ const LEFT_OUT: [&str; 5] = ["out", "threads", "json", "no_open", "header"];
 pub(crate) struct Invocation {
     pub subcommand: String,
     words: Vec<Word>,
-    pub policy: Option<String>,
+    pub policies: Vec<String>,
     /// The names that `--set` gives values.
     assigned: Vec<String>,
 }
@@ -52,7 +52,7 @@ impl Invocation {
             let value = if is_path { limiter_sim::file_name(&value) } else { value.into() };
             match argument.get_long() {
                 Some("set") => self.add_assignment(&value),
-                Some("policy") => self.policy = Some(value),
+                Some("policy") => self.policies.push(value),
                 Some(name) if argument.get_action().takes_values() => {
                     self.words.push(Word::Plain(option(name, &value)))
                 }
@@ -72,7 +72,7 @@ impl Invocation {
             Word::Plain(text) => text.clone(),
             Word::Scenario => quoted(&limiter_sim::file_name(&file.path().to_string_lossy())),
         });
-        let policy = self.policy.iter().map(|policy| option("policy", policy));
+        let policy = self.policies.iter().map(|policy| option("policy", policy));
         let assignments = self.assigned.iter().map(|name| file.assignment(name).unwrap_or_else(|| format!("{name}=…")));
         let words = words.chain(policy).chain(assignments.map(|assignment| option("set", &assignment)));
         format!("limiter {} {}", self.subcommand, words.collect::<Vec<_>>().join(" "))

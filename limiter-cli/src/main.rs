@@ -44,13 +44,13 @@ fn execute(Cli { command, threads }: Cli) -> Result<Verdict, Failure> {
         .map_err(|error| Failure::new(format!("cannot start threads: {error}"), "ask for fewer with --threads"))?;
     match command {
         Command::Run { paths, policy, study, output } => {
-            return run::scenarios(&paths, policy.as_deref(), &study, &output, Job::Sweep);
+            return run::scenarios(&paths, &policy, &study, &output, Job::Sweep);
         }
         Command::Recommend { file, study, output } => {
-            return run::scenarios(&[file], None, &study, &output, Job::Search);
+            return run::scenarios(&[file], &[], &study, &output, Job::Search);
         }
         Command::Replay { logs, config, policy, fields, study, output } => {
-            return run::logs(&logs, &config, policy.as_deref(), &fields, &study, &output);
+            return run::logs(&logs, &config, &policy, &fields, &study, &output);
         }
         Command::Explore(args) => explore::serve(&args)?,
         Command::Check { paths, study } => run::check(&paths, &study)?,

@@ -36,7 +36,7 @@ fn with_options<T>(
 pub(crate) fn check(paths: &[PathBuf], args: &StudyArgs) -> Result<(), Failure> {
     with_options(args, false, |options, bar| {
         for (index, path) in scenarios::find(paths)?.iter().enumerate() {
-            let study = scenarios::study(path, &args.set, None, options)?;
+            let study = scenarios::study(path, &args.set, &[], options)?;
             console::print(if index > 0 { "\n" } else { "" })?;
             print_overview(&study, bar)?;
         }
@@ -53,7 +53,7 @@ fn print_overview(study: &Study, bar: &Bar) -> Result<Overview, Failure> {
 
 pub(crate) fn scenarios(
     paths: &[PathBuf],
-    policy: Option<&str>,
+    policies: &[String],
     args: &StudyArgs,
     output: &OutputArgs,
     job: Job,
@@ -61,7 +61,7 @@ pub(crate) fn scenarios(
     with_options(args, !output.no_charts, |options, bar| {
         // Every scenario is checked before any is run.
         let studies =
-            scenarios::find(paths)?.into_iter().map(|path| scenarios::study(&path, &args.set, policy, options));
+            scenarios::find(paths)?.into_iter().map(|path| scenarios::study(&path, &args.set, policies, options));
         let studies = studies.collect::<Result<Vec<_>, _>>()?;
         check_folder_names(&studies)?;
         let is_batch = studies.len() > 1 || paths[0].is_dir();
@@ -106,15 +106,15 @@ pub(crate) fn check_folder_names(studies: &[Study]) -> Result<(), Failure> {
 pub(crate) fn logs(
     logs: &[String],
     configs: &[String],
-    policy: Option<&str>,
+    policies: &[String],
     fields: &LogArgs,
     args: &StudyArgs,
     output: &OutputArgs,
 ) -> Result<Verdict, Failure> {
     with_options(args, !output.no_charts, |options, bar| {
         let mut study = scenarios::of_logs(&scenarios::path_for(logs), logs, configs, fields, &args.set, options)?;
-        if policy.is_some() {
-            study = scenarios::revised(&study, &study.scenario().file, policy).map_err(Failure::without_place)?;
+        if !policies.is_empty() {
+            study = scenarios::revised(&study, &study.scenario().file, policies).map_err(Failure::without_place)?;
         }
         let shown = (!output.json).then(|| print_overview(&study, bar)).transpose()?;
         let runner = Runner { shown, ..Runner::new(Job::Sweep, output, study.inputs(), bar) };

@@ -65,18 +65,14 @@ pub(crate) fn assigned(mut file: ScenarioFile, assignments: &[String]) -> Result
     Ok(file)
 }
 
-/// A study of `file`, or of one policy in it, which keeps what an `earlier` one has read.
-pub(crate) fn revised<'a>(
-    earlier: &Study<'a>,
-    file: &ScenarioFile,
-    policy: Option<&str>,
-) -> Result<Study<'a>, Failure> {
-    parsed(file, policy).and_then(|scenario| earlier.revised(scenario)).map_err(|error| Failure::in_file(error, file))
+/// A study of `file`, or of some `policies` in it, which keeps what an `earlier` one has read.
+pub(crate) fn revised<'a>(earlier: &Study<'a>, file: &ScenarioFile, policies: &[String]) -> Result<Study<'a>, Failure> {
+    parsed(file, policies).and_then(|scenario| earlier.revised(scenario)).map_err(|error| Failure::in_file(error, file))
 }
 
-fn parsed(file: &ScenarioFile, policy: Option<&str>) -> Result<Scenario, limiter_sim::Error> {
+fn parsed(file: &ScenarioFile, policies: &[String]) -> Result<Scenario, limiter_sim::Error> {
     let mut scenario = Scenario::parse(file)?;
-    policy.map(|name| scenario.keep_only_policy(name)).transpose()?;
+    scenario.keep_policies(policies)?;
     Ok(scenario)
 }
 
@@ -84,11 +80,11 @@ fn parsed(file: &ScenarioFile, policy: Option<&str>) -> Result<Scenario, limiter
 pub(crate) fn study<'a>(
     path: &Path,
     assignments: &[String],
-    policy: Option<&str>,
+    policies: &[String],
     options: Options<'a>,
 ) -> Result<Study<'a>, Failure> {
     let file = assigned(ScenarioFile::read(path)?, assignments)?;
-    parsed(&file, policy).and_then(|scenario| Study::new(scenario, options)).map_err(|mut error| {
+    parsed(&file, policies).and_then(|scenario| Study::new(scenario, options)).map_err(|mut error| {
         if !assignments.is_empty() && error.span.is_some() {
             error.message += " (shown with --set applied)";
         }

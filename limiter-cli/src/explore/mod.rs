@@ -72,7 +72,7 @@ fn scenario_file(args: &ExploreArgs) -> Result<Option<&Path>, Failure> {
 /// Its logs are read here, so that a wrong name ends the command.
 fn first_study<'a>(args: &ExploreArgs, file: Option<&Path>, options: Options<'a>) -> Result<Study<'a>, Failure> {
     let study = match file {
-        Some(file) => scenarios::study(file, &args.study.set, None, options)?,
+        Some(file) => scenarios::study(file, &args.study.set, &[], options)?,
         None => {
             let path = scenarios::path_for(&args.inputs);
             scenarios::of_logs(&path, &args.inputs, &args.config, &args.fields, &args.study.set, options)?

@@ -88,7 +88,7 @@ impl Shown {
         let product = targets().find(|known| known.name == product).ok_or_else(unknown)?;
         let policy = &self.results.scenario.policies[self.results.rows[self.row].setting.policy].name;
         let file = scenarios::assigned(study.scenario().file.clone(), &assignments(&self.picked(controls)))?;
-        let study = scenarios::revised(study, &file, None)?;
+        let study = scenarios::revised(study, &file, &[])?;
         let patch = study.patch(Some(policy)).map_err(|error| Failure::in_file(error, &file))?;
         if let Some(patch) = patch.filter(|patch| patch.product == product.name) {
             let lead = format!("`{policy}` with the chosen values, for `patch -p1`:");

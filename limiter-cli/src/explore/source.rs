@@ -132,18 +132,25 @@ impl<'a> Source<'a> {
             Origin::Logs(study) if choice.values.is_empty() && choice.policy.is_none() => study.clone(),
             _ => {
                 let file = scenarios::assigned(self.scenario.file.clone(), &assignments(&choice.values))?;
-                scenarios::revised(&self.latest, &file, choice.policy.as_deref())?.into()
+                scenarios::revised(&self.latest, &file, &self.policies(choice))?.into()
             }
         };
         self.watch.follow(&self.latest, begun);
         Ok(Prepared { study: self.latest.clone(), invocation: self.invocation(choice), choice: choice.clone() })
     }
 
+    /// The one that is chosen, if any, and the baseline to compare it with.
+    fn policies(&self, choice: &Choice) -> Vec<String> {
+        let Some(chosen) = &choice.policy else { return Vec::new() };
+        let baseline = self.scenario.baseline.map(|baseline| &self.scenario.policies[baseline].name);
+        [chosen].into_iter().chain(baseline.filter(|&name| name != chosen)).cloned().collect()
+    }
+
     fn invocation(&self, choice: &Choice) -> Invocation {
         let (mut invocation, mut values) = (Invocation::typed(), choice.values.clone());
         let is_replay = matches!(self.origin, Origin::Logs(_));
         invocation.subcommand = if is_replay { "replay" } else { "run" }.into();
-        invocation.policy = choice.policy.clone();
+        invocation.policies = self.policies(choice);
         // With no config, `replay` would size another grid to other traffic.
         if is_replay && self.args.config.is_empty() && !values.is_empty() {
             for control in self.controls.iter().filter(|control| control.is_swept) {

@@ -130,13 +130,15 @@ impl Scenario {
         chart::is_asked_for(self, setting, wanted)
     }
 
-    /// Leaves out every policy but one, and the baseline to compare it with. The baseline by itself is judged.
-    pub fn keep_only_policy(&mut self, name: &str) -> Result<()> {
-        let index = self.policy_named(name)?;
-        let baseline = self.baseline.filter(|&baseline| baseline != index);
-        let kept: Vec<_> = baseline.into_iter().chain([index]).collect();
+    /// Leaves out every policy but those named, if any are. The baseline by itself is judged like any other.
+    pub fn keep_policies(&mut self, names: &[String]) -> Result<()> {
+        let kept = names.iter().map(|name| self.policy_named(name));
+        let kept = kept.collect::<Result<std::collections::BTreeSet<_>>>()?;
+        if kept.is_empty() {
+            return Ok(());
+        }
         let place = |policy: Option<usize>| kept.iter().position(|&kept| Some(kept) == policy);
-        (self.today, self.baseline) = (place(self.today), place(baseline));
+        (self.today, self.baseline) = (place(self.today), place(self.baseline).filter(|_| kept.len() > 1));
         self.policies = kept.iter().map(|&policy| self.policies[policy].clone()).collect();
         self.chart = ChartChoice { x: None, y: None, settings: Vec::new(), ..std::mem::take(&mut self.chart) };
         Ok(())
