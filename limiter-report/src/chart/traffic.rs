@@ -21,20 +21,24 @@ pub(super) struct Rates([Vec<Point>; 3]);
 impl Rates {
     /// Of the source at this place, or of all.
     pub(super) fn of(volume: &Volume, source: Option<usize>) -> Self {
-        let sources = source.map_or(&volume.by_source[..], |place| &volume.by_source[place..=place]);
-        let (step, end) = (volume.step.seconds(), volume.end.seconds());
-        let mut lines = [Vec::new(), Vec::new(), Vec::new()];
+        let sources = source.map_or(0..volume.by_source.len(), |place| place..place + 1);
         // A partial step at the end joins the one before it, as its few requests would otherwise look like a spike.
         let whole = ((volume.end.nanos() / volume.step.nanos()) as usize).max(1);
+        let (step, end) = (volume.step.seconds(), volume.end.seconds());
+        let mut lines = [Vec::new(), Vec::new(), Vec::new()];
         for index in 0..whole {
-            let is_last = index + 1 == whole;
-            let steps = if is_last { index..sources[0].len() } else { index..index + 1 };
-            let flows = || sources.iter().flat_map(|flows| &flows[steps.clone()]).copied();
-            let sum = |count: fn(Flow) -> u64| flows().map(count).sum::<u64>();
-            let counts = [sum(|flow| flow.sent), sum(|flow| flow.sent - flow.rejected), sum(|flow| flow.served)];
-            let (from, to) = (step * index as f64, if is_last { end } else { step * (index + 1) as f64 });
+            let (from, to, is_last) = (step * index as f64, step * (index + 1) as f64, index + 1 == whole);
+            // One source's stragglers must not dilute another's last step.
+            let to_of = |source: usize| if is_last { volume.ends[source].seconds().max(to).min(end) } else { to };
+            let rate = |count: fn(&Flow) -> u64, source: usize| {
+                let flows = volume.by_source[source][index..].iter().take(if is_last { 2 } else { 1 });
+                flows.map(count).sum::<u64>() as f64 / (to_of(source) - from)
+            };
+            let counts: [fn(&Flow) -> u64; 3] =
+                [|flow| flow.sent, |flow| flow.sent - flow.rejected, |flow| flow.served];
             for (line, count) in lines.iter_mut().zip(counts) {
-                line.extend([from, to].map(|time| (time, count as f64 / (to - from))));
+                let rate: f64 = sources.clone().map(|source| rate(count, source)).sum();
+                line.extend([from, sources.clone().map(to_of).fold(from, f64::max)].map(|time| (time, rate)));
             }
         }
         Self(lines)

@@ -21,7 +21,8 @@ pub(crate) fn run_all(
 ) -> Vec<Vec<Tally>> {
     let mut order: Vec<_> = systems
         .iter()
-        .map(|system| lanes::shape(system).filter(|_| trace.sources.len() <= MOST_SOURCES_IN_LANES))
+        .map(|system| lanes::shape(system).map(|shape| (shape, lanes::rank(system, trace))))
+        .map(|shape| shape.filter(|_| trace.sources.len() <= MOST_SOURCES_IN_LANES))
         .zip(0..)
         .collect();
     order.sort_unstable();

@@ -117,6 +117,8 @@ pub struct Volume {
     pub step: Span,
     /// When the arrivals end, which is within the last step.
     pub end: Span,
+    /// When those of each source do.
+    pub ends: Vec<Span>,
     /// A series for each of the workload's sources.
     pub by_source: Vec<Vec<Flow>>,
 }

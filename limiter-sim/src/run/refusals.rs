@@ -14,7 +14,7 @@ pub(crate) trait RefusalWatch: Observer + Clone + Send + Sync {
 
 /// A copy of `blank` for each system, once it has watched that system's run.
 pub(crate) fn watch_refusals<W: RefusalWatch>(trace: &Trace, systems: &[System], blank: &W) -> Vec<W> {
-    let shape = |system: &System| lanes::shape(system).filter(|_| lanes::has_kernels(system)).map(|(shape, _)| shape);
+    let shape = |system: &System| lanes::shape(system).filter(|_| lanes::has_kernels(system));
     let alike = systems.chunk_by(|a, b| shape(a).is_some_and(|own| Some(own) == shape(b)));
     let groups: Vec<_> = alike.flat_map(|alike| alike.chunks(LANES)).collect();
     let watch_group = |group: &[System]| {

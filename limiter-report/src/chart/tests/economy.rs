@@ -114,8 +114,18 @@ fn an_estimate_charts_two_settings_and_leads_to_the_same_results() {
 fn a_partial_last_step_is_no_spike() {
     let flows = [60, 0, 60].map(|sent| limiter_sim::Flow { sent, ..Default::default() });
     let [step, end] = [60, 121].map(limiter_sim::Span::from_secs);
-    let volume = limiter_sim::Volume { step, end, by_source: vec![flows.into()] };
+    let volume = limiter_sim::Volume { step, end, ends: vec![end], by_source: vec![flows.into()] };
     assert_eq!(crate::chart::traffic::Rates::of(&volume, None).highest(), 1.0);
+}
+
+#[test]
+fn another_source_s_stragglers_do_not_dilute_the_last_step() {
+    let flows = |sent: [u64; 3]| Vec::from(sent.map(|sent| limiter_sim::Flow { sent, ..Default::default() }));
+    let [step, stop, end] = [60, 120, 150].map(limiter_sim::Span::from_secs);
+    let by_source = vec![flows([0, 60, 0]), flows([0, 60, 30])];
+    let volume = limiter_sim::Volume { step, end, ends: vec![stop, end], by_source };
+    let highest = |source| crate::chart::traffic::Rates::of(&volume, source).highest();
+    assert_eq!([Some(0), Some(1), None].map(highest), [1.0, 1.0, 2.0]);
 }
 
 #[test]

@@ -22,11 +22,11 @@ impl Bits {
         Self((0..end).step_by(64).map(|first| u64::MAX >> 64usize.saturating_sub(end - first)).collect())
     }
 
-    /// The requests that are in at least one of `sets`, and those that are in at least two.
-    pub(super) fn in_any_and_several<'a>(end: usize, sets: impl Iterator<Item = &'a Self>) -> (Self, Self) {
+    /// The requests that are in at least two of `sets`.
+    pub(super) fn in_several<'a>(end: usize, sets: impl Iterator<Item = &'a Self>) -> Self {
         let (mut once, mut twice) = (vec![0; end.div_ceil(64)], vec![0; end.div_ceil(64)]);
         sets.for_each(|set| count_in(&mut once, &mut twice, &set.0));
-        (Self(once), Self(twice))
+        Self(twice)
     }
 
     /// Those that are also in `other`, unless there are none.
@@ -50,6 +50,23 @@ impl Bits {
 #[inline(always)]
 pub(super) fn offsets_where(test: impl Fn(usize) -> bool) -> Offsets {
     std::array::from_fn(|word| (0..64).map(|bit| u64::from(test(word * 64 + bit)) << bit).sum())
+}
+
+#[inline(always)]
+pub(super) fn has(set: &Offsets, offset: usize) -> bool {
+    set[offset / 64 % set.len()] >> (offset % 64) & 1 == 1
+}
+
+/// Visits those of a `set` that are in a range.
+#[inline(always)]
+pub(super) fn each_one_in(set: &Offsets, offsets: Range<usize>, mut visit: impl FnMut(usize)) {
+    let mut wanted = u64::MAX << (offsets.start % 64);
+    for (word, &bits) in set.iter().enumerate().take(offsets.end.div_ceil(64)).skip(offsets.start / 64) {
+        wanted &= !u64::MAX.unbounded_shl((offsets.end - word * 64) as u32);
+        for bit in ones(bits & std::mem::replace(&mut wanted, u64::MAX)) {
+            visit(word * 64 + bit);
+        }
+    }
 }
 
 /// Adds a `set` to the members seen at least `once` and at least `twice`.

@@ -4,6 +4,11 @@ use super::BLOCK;
 use crate::data::column::Numbers;
 use std::ops::Range;
 
+/// The blocks of so many requests.
+pub(super) fn blocks(requests: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..requests).step_by(BLOCK).map(move |first| first..requests.min(first + BLOCK))
+}
+
 pub(super) struct Blocks<'a> {
     column: &'a Numbers,
     buffer: [u64; BLOCK],
@@ -22,6 +27,11 @@ impl<'a> Blocks<'a> {
             Numbers::Wide(values) => buffer.copy_from_slice(&values[block]),
         }
         buffer
+    }
+
+    /// The value of all, if they are alike.
+    pub(super) fn constant(&self) -> Option<u64> {
+        matches!(self.column, Numbers::Constant { .. }).then_some(self.buffer[0])
     }
 
     /// The block that was last read, with room to spare.

@@ -1,12 +1,11 @@
 //! A kernel at work on the keys of a zone.
 
-use super::alone::{Block, many_keys, one_key, restarted};
-use super::bits::{EVERY_OFFSET, Offsets};
+use super::bits::{EVERY_OFFSET, Offsets, each_one_in, has};
 use super::blocks::Blocks;
-use super::busy::{self, Busy, IN_ITS_STATE, NO_PARTIAL, Partial, noted};
 use super::decisions::Hold;
 use super::kernel::Kernel;
 use super::pool::Pool;
+use super::spells::Busy;
 use super::stack::Member;
 use super::zone::Zone;
 use super::{ALL, BLOCK, Verdict};
@@ -18,76 +17,46 @@ pub(super) struct Keyed<'a, K: Kernel> {
     kernel: K,
     zone: &'a Zone<'a>,
     pool: Pool<K>,
-    /// One for each slot, if requests meet other limiters too.
-    partials: Vec<Partial>,
-    block: Range<usize>,
-    costs: Blocks<'a>,
+    /// Absent if there is one state for all requests.
+    busy: Option<Busy>,
     inputs: Blocks<'a>,
-    /// The block's requests that need a state, and which of them are yet to be decided.
-    busy: [Busy; BLOCK],
-    left: Range<usize>,
-    /// Where the state is for the request that was last asked about, unless that is only noted.
-    asked: Option<usize>,
+    block: Block<'a>,
+    /// Where the state is for the request that was last asked about.
+    asked: usize,
+}
+
+#[derive(Default)]
+struct Block<'a> {
+    times: &'a [u64],
+    slots: &'a [u32],
+    /// The requests that need a state, and those whose state a later one needs.
+    needs: Offsets,
+    goes_on: Offsets,
 }
 
 impl<'a, K: Kernel> Keyed<'a, K> {
     pub(super) fn new(level: Level, kernel: K, zone: &'a Zone) -> Self {
-        let shares = zone.uses.iter().any(|each| each.shared.is_some());
-        Self {
-            level,
-            kernel,
-            zone,
-            pool: Pool::new(zone.slot_count),
-            partials: vec![NO_PARTIAL; if shares { zone.slot_count } else { 0 }],
-            block: 0..0,
-            costs: Blocks::new(zone.costs),
-            inputs: Blocks::new(zone.inputs()),
-            busy: [Busy::default(); BLOCK],
-            left: 0..0,
-            asked: None,
-        }
+        let busy = zone.slots.as_ref().map(|slots| Busy::new(zone, slots, kernel.memory()));
+        let (pool, inputs) = (Pool::new(zone.slot_count), Blocks::new(zone.inputs()));
+        Self { level, kernel, zone, pool, busy, inputs, block: Block::default(), asked: 0 }
     }
 
-    /// Where the state for a request is, unless it is only noted.
+    /// Where the state is for a request that needs one.
     #[inline(always)]
-    fn find(&mut self, simd: impl Simd, offset: usize) -> Option<usize> {
-        if self.zone.slots.is_none() {
-            return Some(0);
+    fn find(&mut self, offset: usize) -> usize {
+        let Some(&slot) = self.block.slots.get(offset) else { return 0 };
+        let place = self.pool.place_of(slot, &self.kernel, self.block.times[offset] as i64);
+        if !has(&self.block.goes_on, offset) {
+            self.pool.give_back(slot);
         }
-        let busy = *self.busy[self.left.clone()].first().filter(|busy| busy.offset as usize == offset)?;
-        self.left.start += 1;
-        let now = self.zone.trace.requests.times[self.block.start + offset];
-        let place = self.pool.place_of(busy.slot, &self.kernel, now);
-        if busy.past != IN_ITS_STATE {
-            let noted = noted(self.zone, &self.partials, busy);
-            self.pool.states[place] = restarted(simd, &mut self.kernel, noted, now as i64);
-        }
-        Some(place)
+        place
     }
 
-    /// The time and the input of a request.
+    /// Counts a request in those of the `open` lanes that accept it, and gives the verdict.
     #[inline(always)]
-    fn request_at(&self, offset: usize) -> (i64, i64) {
-        (self.zone.trace.requests.times[self.block.start + offset] as i64, self.inputs.get()[offset] as i64)
-    }
-
-    /// Counts the request that was last found in those of the `open` lanes that accept it, and gives the verdict.
-    #[inline(always)]
-    fn charge(
-        &mut self,
-        simd: impl Simd,
-        offset: usize,
-        reached: Verdict,
-        open: Verdict,
-        holds: &mut Vec<Hold>,
-    ) -> Verdict {
-        let Some(place) = self.asked else {
-            self.settle_noted(offset, reached, open);
-            return ALL;
-        };
-        let (open, (now, input)) = (self.counting(reached, open), self.request_at(offset));
-        let state = &mut self.pool.states[place];
-        let verdict = self.kernel.step(simd, state, now, input, open);
+    fn step(&mut self, simd: impl Simd, place: usize, offset: usize, open: Verdict, holds: &mut Vec<Hold>) -> Verdict {
+        let (state, input) = (&mut self.pool.states[place], self.inputs.get()[offset % BLOCK] as i64);
+        let verdict = self.kernel.step(simd, state, self.block.times[offset] as i64, input, open);
         self.kernel.list_holds(simd, state, input, verdict & open, offset, holds);
         verdict
     }
@@ -96,65 +65,95 @@ impl<'a, K: Kernel> Keyed<'a, K> {
     fn counting(&self, reached: Verdict, admitted: Verdict) -> Verdict {
         if self.zone.kind.counts_rejected() { reached } else { admitted }
     }
+
+    #[inline(always)]
+    fn decide_busy(
+        &mut self,
+        simd: impl Simd,
+        offsets: Range<usize>,
+        verdicts: &mut [Verdict; BLOCK],
+        holds: &mut Vec<Hold>,
+    ) {
+        let needs = self.block.needs;
+        each_one_in(
+            &needs,
+            offsets,
+            #[inline(always)]
+            |offset| {
+                let place = self.find(offset);
+                verdicts[offset] = self.step(simd, place, offset, ALL, holds);
+            },
+        );
+    }
+}
+
+/// The state is taken out for the loop, which lets it stay in registers.
+#[inline(always)]
+fn decide_in_one_state<K: Kernel>(
+    simd: impl Simd,
+    kernel: &mut K,
+    states: &mut Vec<K::State>,
+    requests: impl Iterator<Item = (usize, u64, u64)>,
+    verdicts: &mut [Verdict; BLOCK],
+    holds: &mut Vec<Hold>,
+) {
+    let Some(mut state) = states.pop() else { return };
+    for (offset, now, input) in requests {
+        let verdict = kernel.step(simd, &mut state, now as i64, input as i64, ALL);
+        verdicts[offset % BLOCK] = verdict;
+        kernel.list_holds(simd, &state, input as i64, verdict, offset, holds);
+    }
+    states.push(state);
 }
 
 impl<K: Kernel> Member for Keyed<'_, K> {
     fn start(&mut self, block: Range<usize>) {
-        let times = &self.zone.trace.requests.times[block.clone()];
-        self.inputs.read(block.clone());
-        if self.zone.slots.is_some() {
-            self.pool.tidy(times[0]);
-            let (keys, memory, costs) = (&mut self.pool.keys, self.kernel.memory(), self.costs.read(block.clone()));
-            self.left = 0..busy::list(keys, memory, self.zone, block.clone(), costs, &mut self.busy);
+        self.block.times = &self.zone.trace.requests.times[block.clone()];
+        if let Some((busy, slots)) = self.busy.as_ref().zip(self.zone.slots.as_ref()) {
+            (self.block.needs, self.block.goes_on) = dispatch!(self.level, simd => busy.in_block(simd, &block));
+            self.block.slots = &slots[block.clone()];
         } else {
-            self.pool.place_of(0, &self.kernel, times[0]);
+            self.pool.place_of(0, &self.kernel, self.block.times[0] as i64);
+            self.block.needs = EVERY_OFFSET;
         }
-        self.block = block;
+        self.inputs.read(block);
     }
 
     fn needs(&self) -> Offsets {
-        if self.zone.slots.is_some() { busy::needed(&self.busy[self.left.clone()], &self.block) } else { EVERY_OFFSET }
-    }
-
-    fn settle_noted(&mut self, offset: usize, reached: Verdict, admitted: Verdict) {
-        let (request, lanes) = (self.block.start + offset, self.counting(reached, admitted));
-        let partial = &mut self.partials[self.zone.slot(request) as usize];
-        // A later request of the block may have been settled first, by another limiter of the zone.
-        if partial.0 <= request as u32 {
-            *partial = (request as u32, lanes);
-        }
+        self.block.needs
     }
 
     fn decide(&mut self, offsets: Range<usize>, verdicts: &mut [Verdict; BLOCK], holds: &mut Vec<Hold>) {
-        let Self { level, kernel, zone, pool, partials, .. } = self;
-        let (times, inputs) = (&zone.trace.requests.times[self.block.clone()], self.inputs.get());
-        let block = Block { times, inputs, verdicts, holds };
-        if zone.slots.is_none() {
-            return dispatch!(*level, simd => one_key(simd, kernel, &mut pool.states, offsets, block));
+        if self.busy.is_some() {
+            return dispatch!(self.level, simd => self.decide_busy(simd, offsets, verdicts, holds));
         }
-        let busy = &self.busy[self.left.clone()];
-        let busy = &busy[..busy.partition_point(|busy| (busy.offset as usize) < offsets.end)];
-        self.left.start += busy.len();
-        dispatch!(*level, simd => many_keys(simd, kernel, pool, |busy| noted(zone, partials, busy), busy, block));
+        let Self { level, kernel, pool: Pool { states, .. }, inputs, block, .. } = self;
+        let times = offsets.clone().zip(&block.times[offsets.clone()]);
+        // What follows from a constant input is worked out once, outside the loop.
+        if let Some(input) = inputs.constant() {
+            let requests = times.map(move |(offset, &now)| (offset, now, input));
+            return dispatch!(*level, simd => decide_in_one_state(simd, kernel, states, requests, verdicts, holds));
+        }
+        let requests = times.zip(&inputs.get()[offsets]).map(|((offset, &now), &input)| (offset, now, input));
+        dispatch!(*level, simd => decide_in_one_state(simd, kernel, states, requests, verdicts, holds));
     }
 
     /// A step that no lane is open to changes nothing.
     fn ask(&mut self, offset: usize, _: Verdict) -> Verdict {
         dispatch!(self.level, simd => {
-            self.asked = self.find(simd, offset);
-            let (Some(place), (now, input)) = (self.asked, self.request_at(offset)) else { return ALL };
-            self.kernel.step(simd, &mut self.pool.states[place], now, input, 0)
+            self.asked = self.find(offset);
+            self.step(simd, self.asked, offset, 0, &mut Vec::new())
         })
     }
 
     fn settle(&mut self, offset: usize, reached: Verdict, admitted: Verdict, holds: &mut Vec<Hold>) {
-        dispatch!(self.level, simd => _ = self.charge(simd, offset, reached, admitted, holds));
+        dispatch!(self.level, simd => _ = self.step(simd, self.asked, offset, self.counting(reached, admitted), holds));
     }
 
     fn admit(&mut self, offset: usize, reached: Verdict, asked: Verdict, holds: &mut Vec<Hold>) -> Verdict {
         dispatch!(self.level, simd => {
-            self.asked = self.find(simd, offset);
-            self.charge(simd, offset, reached, asked, holds)
+            let place = self.find(offset);
+            self.step(simd, place, offset, self.counting(reached, asked), holds)
         })
     }
 

@@ -27,7 +27,7 @@ impl<'a> Layout<'a> {
         };
         let mut zones: Vec<_> = (0..system.limiters.len()).filter_map(zone_at).collect();
         let in_several =
-            |zones: &[Zone]| Bits::in_any_and_several(trace.requests.len(), uses(zones).map(|each| &each.requests)).1;
+            |zones: &[Zone]| Bits::in_several(trace.requests.len(), uses(zones).map(|each| &each.requests));
         let shared = in_several(&zones);
         for each in zones.iter_mut().flat_map(|zone| &mut zone.uses) {
             each.shared = each.requests.within(&shared);

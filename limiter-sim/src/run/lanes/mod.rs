@@ -3,10 +3,8 @@
 //! A kernel turns each request into a verdict, which has a bit for each lane that accepts it. The meter turns
 //! verdicts into metrics. Both are compiled for several instruction sets, and the best is chosen at run time.
 
-mod alone;
 mod bits;
 mod blocks;
-mod busy;
 mod decisions;
 mod kernel;
 mod keyed;
@@ -16,12 +14,13 @@ mod part;
 mod pool;
 mod scalar;
 mod shape;
+mod spells;
 mod stack;
 mod vector;
 mod zone;
 
 pub(crate) use layout::Layout;
-pub(crate) use shape::{has_kernels, shape};
+pub(crate) use shape::{has_kernels, rank, shape};
 
 use crate::model::limiter::Limiter;
 use crate::model::system::System;

@@ -3,6 +3,7 @@
 use crate::model::limiter::{Charge, Limiter, Model};
 use crate::model::owner::{Per, Prefix};
 use crate::model::system::{Route, System};
+use crate::traffic::trace::Trace;
 use limiter_core::{Align, Rate, Rule, Span, TokenBucket};
 
 /// Settings can share a pass if their shapes are equal.
@@ -52,11 +53,8 @@ pub(super) enum Kind {
     Unlimited,
 }
 
-/// Puts lanes with shared sums next to each other.
-type Rank = (u64, u64);
-
-/// A system's shape and rank, if lanes can take it.
-pub(crate) fn shape(system: &System) -> Option<(Shape, Vec<Rank>)> {
+/// A system's shape, if lanes can take it.
+pub(crate) fn shape(system: &System) -> Option<Shape> {
     if !is_decided_on_arrival(system) {
         return None;
     }
@@ -73,12 +71,11 @@ pub(crate) fn shape(system: &System) -> Option<(Shape, Vec<Rank>)> {
             kind: Kind::of(system, position),
         }
     };
-    let shape = Shape {
+    Some(Shape {
         limiters: system.limiters.iter().enumerate().map(limiter_shape).collect(),
         route: system.limiters.iter().any(|limiter| limiter.copies > 1).then(|| system.route.clone()),
         holds: system.holds(),
-    };
-    Some((shape, system.limiters.iter().map(|limiter| rank(&limiter.model)).collect()))
+    })
 }
 
 /// Whether lanes take it, with a kernel for each limiter. That is what makes them fast.
@@ -164,13 +161,24 @@ impl Kind {
     }
 }
 
-fn rank(model: &Model) -> Rank {
-    let by_rate = |rate: Rate| (rate.per_second().to_bits(), rate.tokens());
-    match model {
-        Model::FixedWindow(rule) => (rule.window().nanos(), 0),
-        Model::SlidingLog(rule) => (rule.window().nanos(), 0),
-        Model::SlidingCounter(rule) => (rule.window().nanos(), 0),
-        Model::Haproxy(rule) => (rule.window().nanos(), rule.expire().nanos()),
-        _ => model.rate().map_or((0, 0), by_rate),
-    }
+/// Orders the systems of one shape, so that those in a pass have much in common.
+pub(crate) fn rank(system: &System, trace: &Trace) -> Vec<[u64; 3]> {
+    let rank_of = |limiter: &Limiter| {
+        let has_keys = limiter.per != Per::Global && (limiter.per != Per::Key || trace.requests.keys.names.len() > 1);
+        let by_rate = |rate: Rate, size: u64| match has_keys && !system.holds() {
+            // Few keys are busy in a pass that has only large sizes.
+            true => [((1e9 / rate.per_second()) as u64).leading_zeros().into(), size, rate.per_second().to_bits()],
+            // Lanes with one rate share their sums and their holds.
+            false => [rate.per_second().to_bits(), rate.tokens(), size],
+        };
+        match limiter.model {
+            Model::FixedWindow(rule) => [rule.window().nanos(), 0, rule.limit()],
+            Model::SlidingLog(rule) => [rule.window().nanos(), 0, rule.limit()],
+            Model::SlidingCounter(rule) => [rule.window().nanos(), 0, rule.limit()],
+            Model::Haproxy(rule) => [rule.window().nanos(), rule.expire().nanos(), rule.limit()],
+            Model::Nginx(rule) => by_rate(rule.rate(), rule.delay()),
+            model => model.rate().map_or([0; 3], |rate| by_rate(rate, model.largest_cost().unwrap_or(0))),
+        }
+    };
+    system.limiters.iter().map(rank_of).collect()
 }

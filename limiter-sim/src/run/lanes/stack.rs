@@ -1,7 +1,8 @@
 //! A policy in lanes. Each zone decides by itself the requests that meet no other. For the rest, a stage's verdict is
 //! the AND of its members', and they charge only those lanes.
 
-use super::bits::{EVERY_OFFSET, Offsets, count_in, each_one, offsets_where, ones};
+use super::bits::{EVERY_OFFSET, Offsets, count_in, each_one, ones};
+use super::blocks::blocks;
 use super::decisions::{Decisions, Hold};
 use super::layout::Layout;
 use super::vector::lanes_like;
@@ -18,13 +19,10 @@ pub(super) const MOST_SHARING: usize = Set::BITS as usize;
 pub(super) trait Member {
     fn start(&mut self, block: Range<usize>);
 
-    /// The block's requests that it must take part in. Any others of its own it admits in every lane, and only notes.
+    /// The block's requests that it must take part in. Any others of its own it admits in every lane, whatever they meet.
     fn needs(&self) -> Offsets {
         EVERY_OFFSET
     }
-
-    /// [Settles](Self::settle) one of those others, once the block is decided. There is no need if all lanes admit it.
-    fn settle_noted(&mut self, _offset: usize, _reached: Verdict, _admitted: Verdict) {}
 
     /// Decides those of its requests that are at `offsets`, which no other limiter takes part in.
     fn decide(&mut self, offsets: Range<usize>, verdicts: &mut [Verdict; BLOCK], holds: &mut Vec<Hold>);
@@ -79,8 +77,8 @@ impl<'a> Stack<'a> {
     /// Hands each block's decisions to `take`, and gives the used lanes that each zone has doubts about.
     pub(super) fn run(mut self, limiters: usize, used_lanes: usize, mut take: impl FnMut(&Decisions)) -> Vec<Verdict> {
         let (mut decisions, requests) = (Decisions::new(limiters), self.layout.trace.requests.len());
-        for first in (0..requests).step_by(BLOCK) {
-            decisions.start(first..requests.min(first + BLOCK));
+        for block in blocks(requests) {
+            decisions.start(block);
             self.decide(&mut decisions);
             take(&decisions);
         }
@@ -103,7 +101,6 @@ impl<'a> Stack<'a> {
                 });
             }
         }
-        self.settle_noted(decisions);
     }
 
     /// Decides in step the requests that several limiters take part in.
@@ -127,19 +124,6 @@ impl<'a> Stack<'a> {
                 reached = self.admit(meets[offset] & self.stages[stage], offset, reached, decisions);
             }
         });
-    }
-
-    fn settle_noted(&mut self, decisions: &Decisions) {
-        for (&(each, zone), part) in self.sharing.iter().zip(&self.parts) {
-            let shared = each.shared_in(&decisions.block);
-            if shared == *part {
-                continue;
-            }
-            let (reached, admitted) = (decisions.verdicts(0..each.stage.start), decisions.verdicts(0..each.stage.end));
-            let refused = offsets_where(|offset| admitted[offset] != ALL);
-            let noted: Offsets = std::array::from_fn(|word| shared[word] & !part[word] & refused[word]);
-            each_one(&noted, |offset| self.members[zone].settle_noted(offset, reached[offset], admitted[offset]));
-        }
     }
 
     /// Lets a zone decide its own requests before `end`, and takes it to have dealt with the one there.

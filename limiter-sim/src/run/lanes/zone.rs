@@ -4,6 +4,7 @@
 
 use super::bits::{Bits, Offsets};
 use super::shape::Kind;
+use super::spells::KnownSpells;
 use crate::data::column::Numbers;
 use crate::model::system::System;
 use crate::traffic::trace::{Trace, Usage};
@@ -26,8 +27,7 @@ pub(super) struct Zone<'a> {
     /// Each request's allowance: its key's, on its replica if each keeps its own. Absent if there is one for all.
     pub slots: Option<Cow<'a, [u32]>>,
     pub slot_count: usize,
-    /// The requests that it applies to, unless that is all of them.
-    pub requests: Option<Bits>,
+    pub spells: KnownSpells,
 }
 
 /// One limiter of a zone.
@@ -66,9 +66,7 @@ impl<'a> Zone<'a> {
             owners => (owners, usages[0].owners()),
         };
         let costs = if kind.ignores_costs() { Usage::UNIT_COSTS } else { usages[0].costs() };
-        let own = uses.iter().map(|each| &each.requests);
-        let requests = (!usages[0].covers_all()).then(|| Bits::in_any_and_several(requests, own).0);
-        Self { trace, kind, uses, use_numbers, costs, slots, slot_count, requests }
+        Self { trace, kind, uses, use_numbers, costs, slots, slot_count, spells: KnownSpells::default() }
     }
 
     pub(super) fn slot(&self, request: usize) -> u32 {

@@ -23,7 +23,8 @@ impl<'a> VolumeWatch<'a> {
         let on_a_clock = ON_A_CLOCK.map(Span::from_secs).into_iter().find(covers);
         let step = on_a_clock.filter(|_| decimal > Span::from_secs(10)).unwrap_or(decimal);
         let series = vec![Flow::default(); end.nanos().div_ceil(step.nanos()) as usize];
-        Self { trace, volume: Volume { step, end, by_source: vec![series; trace.sources.len()] } }
+        let ends = trace.sources.iter().map(|source| source.active.end.since(trace.origin)).collect();
+        Self { trace, volume: Volume { step, end, ends, by_source: vec![series; trace.sources.len()] } }
     }
 }
 
@@ -31,9 +32,10 @@ impl Observer for VolumeWatch<'_> {
     #[inline]
     fn ended(&mut self, last: &Try, ending: Ending) {
         let (requests, request) = (&self.trace.requests, last.request as usize);
-        let series = &mut self.volume.by_source[requests.source(request)];
-        let step = requests.time(request).since(self.trace.origin).nanos() / self.volume.step.nanos();
-        let step = (step as usize).min(series.len() - 1);
+        let (source, sent) = (requests.source(request), requests.time(request).since(self.trace.origin));
+        let (series, end) = (&mut self.volume.by_source[source], &mut self.volume.ends[source]);
+        let step = ((sent.nanos() / self.volume.step.nanos()) as usize).min(series.len() - 1);
+        *end = sent.max(*end);
         series[step].sent += 1;
         series[step].rejected += u64::from(ending.released().is_none());
         series[step].served += u64::from(matches!(ending, Ending::Served { .. }));

@@ -3,9 +3,10 @@
 use crate::Study;
 use crate::model::system::System;
 use crate::run::engine::{self, Meter};
+use crate::run::lanes::{self, shape};
 use crate::run::metric::Tally;
 use crate::run::observe::KeyWatch;
-use crate::run::{lanes, watch_refusals};
+use crate::run::watch_refusals;
 use crate::tests::scenarios::{Text, with_study};
 use crate::tests::seeded;
 use fearless_simd::Level;
@@ -40,7 +41,6 @@ fn compare_study(study: &Study, scenario: &str, mut taken: Taken) -> Taken {
     let trace = study.first_trace(&study.settings[0]).unwrap();
     let mut systems: Vec<System> =
         study.settings.iter().map(|setting| study.scenario.system(setting).unwrap()).collect();
-    let shape = |system: &System| lanes::shape(system).map(|(shape, _)| shape);
     systems.sort_by_cached_key(shape);
     let plain: Vec<_> =
         systems.iter().map(|system| engine::run(&trace, system, Meter::new(&trace, system)).finish()).collect();

@@ -5,10 +5,10 @@ use super::{AnyKernel, Bounds, Kernel, boxed};
 use crate::run::lanes::Verdict;
 use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::pool::Memory;
+use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Lanes, narrow};
 use fearless_simd::Simd;
-use limiter_core::arithmetic::{drained, fits};
+use limiter_core::arithmetic::Word;
 use limiter_core::{Rate, Rule, Span, TokenBucket};
 
 pub(super) fn of(rules: &[TokenBucket], bounds: Bounds) -> Option<Box<dyn AnyKernel>> {
@@ -74,8 +74,8 @@ impl Settings {
         };
         let always_fits = rules.iter().map(TokenBucket::initial).min()?;
         let memory = match rules.iter().try_fold(0, |longest, rule| Some(token_time(rule)?.max(longest))) {
-            Some(token_time) => Memory::new(always_fits, step.unwrap_or(0).into(), token_time, longest_fill),
-            None => Memory::new(always_fits, Span::MAX.nanos().into(), 0, 0),
+            Some(token_time) => Memory::new(always_fits, step.unwrap_or(0).into(), token_time),
+            None => Memory::new(always_fits, Span::MAX.nanos().into(), 0),
         };
         Some(Self {
             most_debt: Lanes::of(rules, most_debt)?,
@@ -100,7 +100,6 @@ impl Settings {
 
 impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
     type State = State;
-    const FITS_REGISTERS: bool = true;
 
     #[inline(always)]
     fn start(&self, now: i64) -> State {
@@ -114,7 +113,10 @@ impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
         state.last = now;
         let (first_refill, first_price) =
             (Vector::splat(simd, pause * lanes.refill[0]), Vector::splat(simd, cost * lanes.token[0]));
-        let (pause, cost) = (Vector::splat(simd, pause), Vector::splat(simd, cost));
+        let [pause, cost, none] = [pause, cost, 0].map(
+            #[inline(always)]
+            |value| Vector::splat(simd, value),
+        );
         verdict(
             simd,
             #[inline(always)]
@@ -124,8 +126,9 @@ impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
                 } else {
                     (pause * part.of(&lanes.refill), cost * part.of(&lanes.token))
                 };
-                let debt = drained(part.of(&state.debt), refill);
-                let accepts = fits(debt, price, part.of(&lanes.most_debt));
+                // This is `fits(debt, price, most_debt)`, but need not wait for `debt`.
+                let (room, owed) = (part.of(&lanes.most_debt) - price, part.of(&state.debt) - refill);
+                let (accepts, debt) = (none.is_at_most(room) & owed.is_at_most(room), owed.larger(none));
                 part.set(&mut state.debt, (debt + price).choose(accepts & part.among(open), debt));
                 accepts
             },

@@ -3,7 +3,7 @@
 use super::clock::Clock;
 use super::{Bounds, Kernel};
 use crate::run::lanes::part::{Vector, charges, verdict};
-use crate::run::lanes::pool::Memory;
+use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Lanes, narrow};
 use crate::run::lanes::{LANES, Verdict};
 use fearless_simd::Simd;

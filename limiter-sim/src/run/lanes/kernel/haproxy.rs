@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::pool::Memory;
+use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Lanes, lanes_like};
 use crate::run::lanes::{LANES, Verdict};
 use fearless_simd::Simd;
@@ -27,7 +27,7 @@ impl Table {
             (lanes.trailing_zeros() as usize == lane).then_some((rules[lane], lanes))
         };
         let windows: Vec<_> = (0..LANES).filter_map(window_of).collect();
-        let longest = rules.iter().map(|rule| rule.expire().nanos().min(2 * rule.window().nanos())).max()?;
+        let longest = rules.iter().map(|rule| 2 * rule.window().nanos()).max()?;
         let memory = Memory::of_window(limit.least(), (longest + Span::MILLISECOND.nanos()) as i64);
         (windows.len() <= MOST_WINDOWS).then_some(Self { limit, windows, memory })
     }

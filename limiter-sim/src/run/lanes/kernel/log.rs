@@ -2,7 +2,7 @@
 
 use super::{AnyKernel, Bounds, Kernel, boxed};
 use crate::run::lanes::part::{charges, verdict};
-use crate::run::lanes::pool::Memory;
+use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Count, Lanes, lanes_like};
 use crate::run::lanes::{ALL, LANES, Verdict};
 use fearless_simd::Simd;

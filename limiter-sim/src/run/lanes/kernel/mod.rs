@@ -12,8 +12,8 @@ mod stale;
 
 use super::decisions::Hold;
 use super::keyed::Keyed;
-use super::pool::Memory;
 use super::shape::Kind;
+use super::spells::Memory;
 use super::stack::Member;
 use super::zone::Zone;
 use super::{Settings, Verdict};
@@ -25,8 +25,6 @@ use fearless_simd::{Level, Simd};
 pub(super) trait Kernel: 'static {
     /// One key's state in every lane.
     type State: Clone;
-    /// Whether a state is worth copying into registers for a burst.
-    const FITS_REGISTERS: bool = false;
 
     fn start(&self, now: i64) -> Self::State;
 

@@ -5,7 +5,7 @@ use super::stale::Watched;
 use super::{AnyKernel, Kernel, boxed};
 use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::pool::Memory;
+use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Count, Lanes};
 use crate::run::lanes::{LANES, Verdict};
 use fearless_simd::Simd;
@@ -51,14 +51,16 @@ impl<C: Count + TryFrom<u128>> Zone<C> {
         let longest_pause = rules.iter().map(|rule| rule.most_debt().div_ceil(rule.drain())).max()?;
         C::try_from(u128::from(longest_pause) * drain.most() as u128 + u128::from(Nginx::REQUEST)).ok()?;
         let nanos = |millis: u64| u128::from(millis) * u128::from(Span::MILLISECOND.nanos());
-        let request_time = Nginx::rounded(Nginx::REQUEST + 1).div_ceil(drain.least() as u64);
+        let rounds = rules.iter().any(|rule| Nginx::rounded(rule.drain()) != rule.drain());
+        let most_added = Nginx::rounded(Nginx::REQUEST + u64::from(rounds));
+        let always_fits = 1 + rules.iter().map(Nginx::delay).min()? * Nginx::REQUEST / most_added;
         Some(Self {
             drain: Lanes::wrap(&drain),
             uses: rules.chunks(LANES).map(Use::new).collect::<Option<_>>()?,
             longest_pause,
-            rounds: rules.iter().any(|rule| Nginx::rounded(rule.drain()) != rule.drain()),
+            rounds,
             holds: rules.iter().any(|rule| rule.delay() < rule.burst()),
-            memory: Memory::new(1, nanos(1), nanos(request_time), nanos(longest_pause)),
+            memory: Memory::new(always_fits, nanos(1), nanos(most_added.div_ceil(drain.least() as u64))),
         })
     }
 }
@@ -76,7 +78,6 @@ impl<C: Count> Use<C> {
 
 impl<C: Count> Kernel for Zone<C> {
     type State = State<C>;
-    const FITS_REGISTERS: bool = true;
 
     #[inline(always)]
     fn start(&self, _: i64) -> State<C> {

@@ -8,7 +8,7 @@ use super::nginx::{self, Zone};
 use crate::run::lanes::Verdict;
 use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::pool::Memory;
+use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::Lanes;
 use fearless_simd::Simd;
 use limiter_core::Nginx;
