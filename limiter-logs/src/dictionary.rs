@@ -8,6 +8,10 @@ use std::hash::BuildHasher;
 /// A text of up to 15 bytes and its length. Comparing two needs no call and no further memory.
 type Packed = [u32; 4];
 
+/// Stand for a text that cannot be packed, and for the number of one that has been missed.
+const LONG: u128 = u128::MAX;
+const UNKNOWN: u32 = u32::MAX;
+
 /// The bits of the first n bytes.
 static MASKS: [u128; 16] = {
     let (mut masks, mut bytes) = ([0; 16], 0);
@@ -25,7 +29,8 @@ pub(crate) struct Dictionary {
     hasher: RandomState,
     /// Roughly the bytes held.
     size: usize,
-    /// The number of each row's text in the current chunk.
+    /// Each row's text in the current chunk, and its number.
+    keys: Vec<u128>,
     ids: Vec<u32>,
     /// The rows whose text this copy does not know.
     misses: Vec<u32>,
@@ -59,19 +64,21 @@ impl Dictionary {
     /// Looks up each row's text, which lies in `chunk`.
     #[inline]
     pub(crate) fn look_up<'a>(&mut self, chunk: &str, texts: impl Iterator<Item = &'a str>) {
-        let Self { short, long, hasher, ids, misses, .. } = self;
+        let Self { short, long, hasher, keys, ids, misses, .. } = self;
+        keys.clear();
         ids.clear();
-        misses.clear();
-        ids.extend(texts.enumerate().map(|(row, text)| {
-            let id = match pack(text, chunk) {
-                Some(key) => short.find(hasher.hash_one(key), |entry| widen(entry.0) == key).map(|entry| entry.1),
-                None => long.find(hasher.hash_one(text), |entry| *entry.0 == *text).map(|entry| entry.1),
-            };
-            id.unwrap_or_else(|| {
-                misses.push(row as u32);
-                0
-            })
+        ids.extend(texts.map(|text| {
+            let key = pack(text, chunk);
+            keys.push(key.unwrap_or(LONG));
+            let find = || long.find(hasher.hash_one(text), |entry| *entry.0 == *text).map(|entry| entry.1);
+            key.is_none().then(find).flatten().unwrap_or(UNKNOWN)
         }));
+        // In a loop this short, many lookups wait for memory at once.
+        for (id, &key) in ids.iter_mut().zip(&*keys).filter(|(_, key)| **key != LONG) {
+            *id = short.find(hasher.hash_one(key), |entry| widen(entry.0) == key).map_or(UNKNOWN, |entry| entry.1);
+        }
+        misses.clear();
+        misses.extend((0..).zip(&*ids).filter(|&(_, &id)| id == UNKNOWN).map(|(row, _)| row));
     }
 
     /// Appends the rows to the log's column. Chunks do this in file order, so the numbering is the same on any threads.
@@ -84,7 +91,7 @@ impl Dictionary {
 
     /// Remembers the texts that were missed, until `budget` bytes are held.
     pub(crate) fn learn<'a>(&mut self, chunk: &str, budget: usize, text: impl Fn(usize) -> &'a str) {
-        let Self { short, long, hasher, size, ids, misses } = self;
+        let Self { short, long, hasher, size, ids, misses, .. } = self;
         for &row in misses.iter() {
             if *size > budget {
                 break;

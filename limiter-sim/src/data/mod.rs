@@ -6,6 +6,7 @@ pub(crate) mod packed;
 pub(crate) mod progress;
 pub(crate) mod random;
 pub(crate) mod ratio;
+pub(crate) mod recent;
 pub(crate) mod requests;
 
 pub(crate) use limiter_logs::column;

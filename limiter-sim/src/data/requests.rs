@@ -137,10 +137,16 @@ impl Requests {
         }
     }
 
+    /// How many of the requests `among` those given each key has.
+    pub(crate) fn counts_by_key(&self, among: impl Iterator<Item = usize>) -> Vec<u32> {
+        let mut counts = vec![0; self.keys.names.len()];
+        among.for_each(|request| counts[self.keys.id(request) as usize] += 1);
+        counts
+    }
+
     /// Up to `most` keys and their requests `among` those given: busiest first, then by name.
     pub(crate) fn busiest_keys(&self, among: impl Iterator<Item = usize>, most: usize) -> Vec<(u32, u64)> {
-        let mut counts = vec![0u64; self.keys.names.len()];
-        among.for_each(|request| counts[self.keys.id(request) as usize] += 1);
+        let counts = self.counts_by_key(among).into_iter().map(u64::from);
         let mut keys: Vec<_> = (0..).zip(counts).filter(|&(_, count)| count > 0).collect();
         keep_least(&mut keys, most, |&(key, count)| (Reverse(count), self.keys.names.get(key)));
         keys

@@ -220,7 +220,7 @@ impl<'a> Study<'a> {
     fn confirm(&self, rows: &mut [results::Row]) -> Result<u64> {
         let unknowns = self.unknowns()?;
         let fresh = if self.scenario.sets_seeds { 0..0 } else { unknowns.fresh_seeds(&self.scenario.seeds) };
-        rows::confirm(self, rows, &unknowns.trials(fresh.clone()))?;
+        rows::confirm(self, rows, &unknowns.trials(fresh.clone()), &[])?;
         Ok(fresh.end - fresh.start)
     }
 

@@ -39,9 +39,11 @@ fn row(scenario: &Scenario, setting: &Setting, trials: &[Trial], runs: Vec<Run>,
 }
 
 /// Puts the rows that meet every requirement so far through more `trials`, one seed at a time.
-pub(crate) fn confirm(study: &Study, rows: &mut [Row], trials: &[Trial]) -> Result<()> {
+/// Those that are `thorough` go on after they fail, to find their worst.
+pub(crate) fn confirm(study: &Study, rows: &mut [Row], trials: &[Trial], thorough: &[Setting]) -> Result<()> {
     for trials in trials.chunk_by(|a, b| a.seed == b.seed) {
-        let mut standing: Vec<_> = rows.iter_mut().filter(|row| row.meets_requirements()).collect();
+        let mut standing: Vec<_> =
+            rows.iter_mut().filter(|row| row.meets_requirements() || thorough.contains(&row.setting)).collect();
         let settings: Vec<_> = standing.iter().map(|row| row.setting.clone()).collect();
         for (row, each) in standing.iter_mut().zip(judge(study, &settings, trials)?) {
             row.first_verdicts.get_or_insert_with(|| row.verdicts[..].into());

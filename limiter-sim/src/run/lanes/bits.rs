@@ -1,6 +1,7 @@
 //! Sets of requests, which are read a block at a time.
 
-use super::BLOCK;
+use super::{ALL, BLOCK, Verdict};
+use fearless_simd::{prelude::*, u64x8};
 use std::ops::Range;
 
 /// A set of the offsets in one block.
@@ -47,9 +48,15 @@ impl Bits {
     }
 }
 
+/// The places of those of a block's `verdicts` in which any lane refuses.
 #[inline(always)]
-pub(super) fn offsets_where(test: impl Fn(usize) -> bool) -> Offsets {
-    std::array::from_fn(|word| (0..64).map(|bit| u64::from(test(word * 64 + bit)) << bit).sum())
+pub(super) fn with_refusals<S: Simd>(simd: S, verdicts: &[Verdict]) -> Offsets {
+    let ((whole, rest), mut bytes) = (verdicts.as_chunks::<8>(), [[0; 8]; BLOCK / 64]);
+    let last = std::array::from_fn(|place| rest.get(place).copied().unwrap_or(ALL));
+    for (byte, verdicts) in bytes.as_flattened_mut().iter_mut().zip(whole.iter().chain([&last])) {
+        *byte = !u64x8::from_slice(simd, verdicts).simd_eq(ALL).to_bitmask() as u8;
+    }
+    bytes.map(u64::from_le_bytes)
 }
 
 #[inline(always)]

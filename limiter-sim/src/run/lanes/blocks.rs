@@ -4,11 +4,6 @@ use super::BLOCK;
 use crate::data::column::Numbers;
 use std::ops::Range;
 
-/// The blocks of so many requests.
-pub(super) fn blocks(requests: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..requests).step_by(BLOCK).map(move |first| first..requests.min(first + BLOCK))
-}
-
 pub(super) struct Blocks<'a> {
     column: &'a Numbers,
     buffer: [u64; BLOCK],

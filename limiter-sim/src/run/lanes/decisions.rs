@@ -2,6 +2,7 @@
 
 use super::{ALL, BLOCK, Verdict};
 use limiter_core::Span;
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// A request's offset is its place in the block.
@@ -34,10 +35,11 @@ impl Decisions {
     }
 
     /// For each offset, the lanes in which none of the limiters at `positions` refuses.
-    pub(super) fn verdicts(&self, positions: Range<usize>) -> [Verdict; BLOCK] {
-        let mut verdicts = [ALL; BLOCK];
-        for passes in &self.passes[positions] {
-            verdicts.iter_mut().zip(passes).for_each(|(verdict, passes)| *verdict &= passes);
+    pub(super) fn verdicts(&self, positions: Range<usize>) -> Cow<'_, [Verdict; BLOCK]> {
+        let (first, others) = self.passes[positions].split_first().unwrap_or((&[ALL; BLOCK], &[]));
+        let mut verdicts = Cow::Borrowed(first);
+        for passes in others {
+            verdicts.to_mut().iter_mut().zip(passes).for_each(|(verdict, passes)| *verdict &= passes);
         }
         verdicts
     }

@@ -2,15 +2,18 @@
 
 use super::bits::{EVERY_OFFSET, Offsets, each_one_in, has};
 use super::blocks::Blocks;
+use super::busy::Busy;
 use super::decisions::Hold;
 use super::kernel::Kernel;
 use super::pool::Pool;
-use super::spells::Busy;
 use super::stack::Member;
 use super::zone::Zone;
 use super::{ALL, BLOCK, Verdict};
 use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
+
+/// How many requests are decided before their verdicts are handed over, where all use one state.
+const STRIDE: usize = 128;
 
 pub(super) struct Keyed<'a, K: Kernel> {
     level: Level,
@@ -87,21 +90,27 @@ impl<'a, K: Kernel> Keyed<'a, K> {
     }
 }
 
-/// The state is taken out for the loop, which lets it stay in registers.
+/// The state and the verdicts are local to the loop, which lets the state and the settings stay in registers.
 #[inline(always)]
 fn decide_in_one_state<K: Kernel>(
     simd: impl Simd,
     kernel: &mut K,
     states: &mut Vec<K::State>,
-    requests: impl Iterator<Item = (usize, u64, u64)>,
+    (times, input_at): (&[u64], impl Fn(usize) -> u64),
+    offsets: Range<usize>,
     verdicts: &mut [Verdict; BLOCK],
     holds: &mut Vec<Hold>,
 ) {
     let Some(mut state) = states.pop() else { return };
-    for (offset, now, input) in requests {
-        let verdict = kernel.step(simd, &mut state, now as i64, input as i64, ALL);
-        verdicts[offset % BLOCK] = verdict;
-        kernel.list_holds(simd, &state, input as i64, verdict, offset, holds);
+    let mut own = [0; STRIDE];
+    for (first, verdicts) in offsets.clone().step_by(STRIDE).zip(verdicts[offsets].chunks_mut(STRIDE)) {
+        let own = &mut own[..verdicts.len()];
+        for (offset, (verdict, &now)) in (first..).zip(own.iter_mut().zip(&times[first..])) {
+            let input = input_at(offset) as i64;
+            *verdict = kernel.step(simd, &mut state, now as i64, input, ALL);
+            kernel.list_holds(simd, &state, input, *verdict, offset, holds);
+        }
+        verdicts.copy_from_slice(own);
     }
     states.push(state);
 }
@@ -128,14 +137,13 @@ impl<K: Kernel> Member for Keyed<'_, K> {
             return dispatch!(self.level, simd => self.decide_busy(simd, offsets, verdicts, holds));
         }
         let Self { level, kernel, pool: Pool { states, .. }, inputs, block, .. } = self;
-        let times = offsets.clone().zip(&block.times[offsets.clone()]);
         // What follows from a constant input is worked out once, outside the loop.
         if let Some(input) = inputs.constant() {
-            let requests = times.map(move |(offset, &now)| (offset, now, input));
-            return dispatch!(*level, simd => decide_in_one_state(simd, kernel, states, requests, verdicts, holds));
+            let requests = (block.times, move |_| input);
+            return dispatch!(*level, simd => decide_in_one_state(simd, kernel, states, requests, offsets, verdicts, holds));
         }
-        let requests = times.zip(&inputs.get()[offsets]).map(|((offset, &now), &input)| (offset, now, input));
-        dispatch!(*level, simd => decide_in_one_state(simd, kernel, states, requests, verdicts, holds));
+        let requests = (block.times, |offset: usize| inputs.get()[offset % BLOCK]);
+        dispatch!(*level, simd => decide_in_one_state(simd, kernel, states, requests, offsets, verdicts, holds));
     }
 
     /// A step that no lane is open to changes nothing.

@@ -4,6 +4,7 @@ use super::bits::Bits;
 use super::shape::{Kind, zone_positions};
 use super::stack::MOST_SHARING;
 use super::zone::{Use, Zone};
+use crate::data::recent::Kept;
 use crate::model::system::System;
 use crate::run::engine::first_routes;
 use crate::traffic::trace::Trace;
@@ -11,7 +12,7 @@ use crate::traffic::trace::Trace;
 pub(crate) struct Layout<'a> {
     pub(super) trace: &'a Trace,
     /// Each request's replica, if any limiter has a copy on each.
-    pub(super) routes: Vec<u32>,
+    pub(super) routes: Option<Kept<Vec<u32>>>,
     pub(super) zones: Vec<Zone<'a>>,
 }
 
@@ -19,11 +20,12 @@ impl<'a> Layout<'a> {
     /// Gives nothing if too many limiters share requests, or two of one zone do.
     pub(crate) fn new(trace: &'a Trace, system: &System) -> Option<Self> {
         let has_copies = system.limiters.iter().any(|limiter| limiter.copies > 1);
-        let routes = if has_copies { first_routes(trace, system) } else { Vec::new() };
+        let routes = has_copies
+            .then(|| trace.routes.get((system.replicas, system.route.clone()), || first_routes(trace, system)));
         let zone_at = |position: usize| {
             let positions = zone_positions(system, position);
             let is_first = positions[0] == position && Kind::of(system, position) != Kind::Unlimited;
-            is_first.then(|| Zone::new(trace, system, &positions, &routes))
+            is_first.then(|| Zone::new(trace, system, &positions, routes.as_ref().map_or(&[], |routes| routes)))
         };
         let mut zones: Vec<_> = (0..system.limiters.len()).filter_map(zone_at).collect();
         let in_several =

@@ -5,6 +5,7 @@
 
 mod bits;
 mod blocks;
+mod busy;
 mod decisions;
 mod kernel;
 mod keyed;
@@ -14,7 +15,6 @@ mod part;
 mod pool;
 mod scalar;
 mod shape;
-mod spells;
 mod stack;
 mod vector;
 mod zone;
@@ -25,8 +25,8 @@ pub(crate) use shape::{has_kernels, rank, shape};
 use crate::model::limiter::Limiter;
 use crate::model::system::System;
 use crate::run::metric::Tally;
-use bits::{each_one, offsets_where, ones};
-use fearless_simd::Level;
+use bits::{each_one, ones, with_refusals};
+use fearless_simd::{Level, dispatch};
 use meter::Meter;
 use scalar::Scalar;
 use stack::{Member, Stack};
@@ -94,10 +94,11 @@ fn pass(level: Level, layout: &Layout, systems: &[&System], doubted: &[bool]) ->
 /// limiter. Says whether lanes took the systems. If not, whatever it was told is void.
 pub(crate) fn list_refusals(layout: &Layout, systems: &[&System], mut take: impl FnMut(usize, usize, usize)) -> bool {
     let (settings, doubted) = (settings_of(systems), vec![false; layout.zones.len()]);
-    let Some(stack) = stack_of(Level::new(), layout, &settings, systems.len(), &doubted) else { return false };
+    let level = Level::new();
+    let Some(stack) = stack_of(level, layout, &settings, systems.len(), &doubted) else { return false };
     let doubts = stack.run(settings.len(), systems.len(), |decisions| {
         let verdicts = decisions.verdicts(0..settings.len());
-        each_one(&offsets_where(|offset| verdicts[offset] != ALL), |offset| {
+        each_one(&dispatch!(level, simd => with_refusals(simd, &*verdicts)), |offset| {
             for (position, passes) in decisions.passes.iter().enumerate() {
                 let refusing = ones(!passes[offset] & first_lanes(systems.len()));
                 for lane in refusing {
@@ -130,7 +131,12 @@ fn stack_of<'a>(
     let members = layout.zones.iter().zip(doubted).map(|(zone, &is_doubted)| -> Option<Box<dyn Member>> {
         match zone.kind.has_kernel() && !is_doubted {
             true => Some(kernel::of(zone, settings)?.into_member(level, zone)),
-            false => Some(Box::new(Scalar::new(zone, &layout.routes, settings, used_lanes)?)),
+            false => Some(Box::new(Scalar::new(
+                zone,
+                layout.routes.as_ref().map(|routes| &routes[..]),
+                settings,
+                used_lanes,
+            )?)),
         }
     });
     Some(Stack::new(layout, members.collect::<Option<_>>()?))

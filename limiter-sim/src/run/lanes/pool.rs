@@ -1,4 +1,4 @@
-//! The states of many keys. Only a [busy](super::spells::Busy) key has one, and then hands it on.
+//! The states of many keys. Only a [busy](super::busy::Busy) key has one, and then hands it on.
 
 use super::kernel::Kernel;
 

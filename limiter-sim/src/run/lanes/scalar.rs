@@ -3,11 +3,12 @@
 use super::decisions::Hold;
 use super::stack::Member;
 use super::vector::lanes_like;
-use super::zone::{NO_SLOT, Zone};
+use super::zone::Zone;
 use super::{ALL, BLOCK, Settings, Verdict};
 use crate::model::limiter::Limiter;
 use crate::run::engine::Zones;
 use crate::run::engine::state::{self, Hit, LimiterState};
+use crate::traffic::trace::NO_SLOT;
 use limiter_core::{Outcome, Span};
 use std::ops::Range;
 
@@ -33,7 +34,12 @@ struct Lane<'a> {
 }
 
 impl<'a> Scalar<'a> {
-    pub(super) fn new(zone: &'a Zone, routes: &'a [u32], settings: &[Settings], used_lanes: usize) -> Option<Self> {
+    pub(super) fn new(
+        zone: &'a Zone,
+        routes: Option<&'a [u32]>,
+        settings: &[Settings],
+        used_lanes: usize,
+    ) -> Option<Self> {
         let limiters_in = |lane: usize| zone.uses.iter().map(|each| settings[each.position][lane]).collect();
         let limiters: Vec<Vec<&Limiter>> = (0..used_lanes).map(limiters_in).collect();
         // If nothing else bears on the states, lanes with equal settings can share them.
@@ -52,7 +58,7 @@ impl<'a> Scalar<'a> {
         }
         let (numbers, count) = number_slots(zone);
         let has_room = lanes.len() == 1 || lanes.len() * count <= MOST_STATES;
-        let routes = (limiters[0][0].copies > 1).then_some(routes);
+        let routes = routes.filter(|_| limiters[0][0].copies > 1);
         has_room.then_some(Self { zone, routes, numbers, lanes, first: 0 })
     }
 

@@ -2,7 +2,6 @@
 //! the AND of its members', and they charge only those lanes.
 
 use super::bits::{EVERY_OFFSET, Offsets, count_in, each_one, ones};
-use super::blocks::blocks;
 use super::decisions::{Decisions, Hold};
 use super::layout::Layout;
 use super::vector::lanes_like;
@@ -77,8 +76,8 @@ impl<'a> Stack<'a> {
     /// Hands each block's decisions to `take`, and gives the used lanes that each zone has doubts about.
     pub(super) fn run(mut self, limiters: usize, used_lanes: usize, mut take: impl FnMut(&Decisions)) -> Vec<Verdict> {
         let (mut decisions, requests) = (Decisions::new(limiters), self.layout.trace.requests.len());
-        for block in blocks(requests) {
-            decisions.start(block);
+        for first in (0..requests).step_by(BLOCK) {
+            decisions.start(first..requests.min(first + BLOCK));
             self.decide(&mut decisions);
             take(&decisions);
         }

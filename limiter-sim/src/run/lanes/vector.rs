@@ -125,6 +125,17 @@ impl<C: Count> Lanes<C> {
         );
     }
 
+    /// Sets the lanes whose bits are set to 0.
+    #[inline(always)]
+    pub(super) fn clear_where<S: Simd>(&mut self, simd: S, lanes: Verdict) {
+        self.change_where(
+            simd,
+            lanes,
+            #[inline(always)]
+            |_| C::Vector::<S>::splat(simd, C::default()),
+        );
+    }
+
     #[inline(always)]
     fn change_where<S: Simd>(&mut self, simd: S, lanes: Verdict, change: impl Fn(C::Vector<S>) -> C::Vector<S>) {
         let width = C::Vector::<S>::LEN;

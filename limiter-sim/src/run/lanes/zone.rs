@@ -4,18 +4,16 @@
 
 use super::bits::{Bits, Offsets};
 use super::shape::Kind;
-use super::spells::KnownSpells;
 use crate::data::column::Numbers;
+use crate::model::limiter::{Charge, Limiter};
 use crate::model::system::System;
-use crate::traffic::trace::{Trace, Usage};
+use crate::traffic::trace::{NO_SLOT, Slotting, Trace};
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// With more pairs of key and replica than this, only those that occur get a slot.
 const MOST_DENSE_SLOTS: usize = 1 << 21;
-
-/// The slot of a request that the zone does not apply to.
-pub(super) const NO_SLOT: u32 = u32::MAX;
 
 pub(super) struct Zone<'a> {
     pub trace: &'a Trace,
@@ -27,7 +25,7 @@ pub(super) struct Zone<'a> {
     /// Each request's allowance: its key's, on its replica if each keeps its own. Absent if there is one for all.
     pub slots: Option<Cow<'a, [u32]>>,
     pub slot_count: usize,
-    pub spells: KnownSpells,
+    pub slotting: Slotting,
 }
 
 /// One limiter of a zone.
@@ -65,8 +63,16 @@ impl<'a> Zone<'a> {
             Some(owners) if copies > 1 => on_replicas(owners.into(), usages[0].owners(), copies, routes),
             owners => (owners, usages[0].owners()),
         };
-        let costs = if kind.ignores_costs() { Usage::UNIT_COSTS } else { usages[0].costs() };
-        Self { trace, kind, uses, use_numbers, costs, slots, slot_count, spells: KnownSpells::default() }
+        let owners_of = |Limiter { per, prefix, selection, .. }: &Limiter| {
+            (per.clone(), *prefix, (!selection.is_everything()).then(|| Arc::as_ptr(selection).addr()))
+        };
+        let slotting = Slotting {
+            owners: positions.iter().map(|&position| owners_of(&system.limiters[position])).collect(),
+            copies: (copies > 1).then(|| (copies, system.route.clone())),
+            charge: if kind.ignores_costs() { Charge::Request } else { system.limiters[positions[0]].taken().clone() },
+        };
+        let costs = trace.charges(&slotting.charge);
+        Self { trace, kind, uses, use_numbers, costs, slots, slot_count, slotting }
     }
 
     pub(super) fn slot(&self, request: usize) -> u32 {

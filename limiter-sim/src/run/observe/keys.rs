@@ -45,6 +45,14 @@ impl<'a> KeyWatch<'a> {
             others: foldhash::HashMap::default(),
             refusals: vec![Vec::new()],
         };
+        if let [_] = trace.sources[..] {
+            // Bare counts stay in the cache, where whole senders would not.
+            let counts = trace.requests.counts_by_key(trace.members(None));
+            for (sender, requests) in watch.senders.iter_mut().zip(counts) {
+                (sender.requests, sender.source) = (requests, (requests > 0).then_some(0));
+            }
+            return watch;
+        }
         for request in trace.members(None) {
             let place = watch.place(request);
             watch.senders[place].requests += 1;

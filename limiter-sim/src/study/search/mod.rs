@@ -88,7 +88,7 @@ impl Search<'_> {
             let is_edge_untried = !further.iter().all(|trial| self.trials.contains(trial));
             refined.extend(pick.iter().filter(|&setting| is_edge_untried && !known.contains(setting)).cloned());
             rows.extend(rows::evaluate(study, &refined)?.into_iter().map(|row| Row { is_refined: true, ..row }));
-            rows::confirm(study, rows, further)?;
+            rows::confirm(study, rows, further, &pick)?;
             let verdicts = rows.iter().filter(|row| pick.contains(&row.setting)).flat_map(|row| &row.verdicts);
             let failure = verdicts.flatten().find(|verdict| !verdict.met).map(|verdict| verdict.trial);
             let Some(trial) = failure.filter(|trial| !self.trials.contains(trial)) else {

@@ -1,11 +1,13 @@
 //! A trace: requests in time order, made once and shared by every setting that meets them.
 
 mod laps;
+mod spells;
 mod usage;
 mod view;
 mod windows;
 
 pub(crate) use laps::Laps;
+pub(crate) use spells::{Fading, Grade, NO_SLOT, Slotting, Spells};
 pub(crate) use usage::Usage;
 pub(crate) use view::{Offered, View};
 pub(crate) use windows::{Tails, Windows};
@@ -13,16 +15,22 @@ pub(crate) use windows::{Tails, Windows};
 use super::{Placement, SourceFacts, Traffic};
 use crate::data::column::{Labels, Numbers};
 use crate::data::random::Seed;
+use crate::data::recent::Recent;
 use crate::data::requests::Requests;
 use crate::model::draws::Draws;
 use crate::model::owner::{Per, Prefix};
 use crate::model::selector::{Selected, Selection};
 use crate::model::sum::Sum;
+use crate::model::system::Route;
 use crate::model::worst_case::Leeway;
 use elsa::sync::FrozenMap;
 use limiter_core::{Costs, Span, Time};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+
+/// What one pass over a trace has worked out is kept for later ones, up to about this many requests' worth.
+const MOST_REQUESTS_REMEMBERED: usize = 16_000_000;
+const MOST_REMEMBERED: usize = 8;
 
 pub(crate) struct Trace {
     pub requests: Requests,
@@ -45,6 +53,9 @@ pub(crate) struct Trace {
     pub views: Vec<View>,
     /// Of first tries.
     pub service_times: Draws,
+    /// The replica of each first try, by how many there are and how one is chosen.
+    pub routes: Recent<(u32, Route), Vec<u32>>,
+    pub spells: Recent<(Slotting, Fading), Spells>,
     ordinals: OnceLock<Numbers>,
     /// What each selection picks, by its address. Holding the selection keeps that from being used again.
     selected: FrozenMap<usize, Box<(Arc<Selection>, Selected)>>,
@@ -82,6 +93,8 @@ impl Trace {
             laps: Laps::single(origin),
             views: Vec::new(),
             service_times: Draws::default(),
+            routes: Recent::new(0),
+            spells: Recent::new(MOST_REMEMBERED.min(MOST_REQUESTS_REMEMBERED / requests.len().max(1))),
             ordinals: OnceLock::new(),
             selected: FrozenMap::new(),
             owners: FrozenMap::new(),

@@ -3,12 +3,12 @@
 use super::holds::Holds;
 use super::{AnyKernel, Bounds, Kernel, boxed};
 use crate::run::lanes::Verdict;
+use crate::run::lanes::busy::Memory;
 use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Lanes, narrow};
 use fearless_simd::Simd;
-use limiter_core::arithmetic::Word;
+use limiter_core::arithmetic::{Word, drained};
 use limiter_core::{Rate, Rule, Span, TokenBucket};
 
 pub(super) fn of(rules: &[TokenBucket], bounds: Bounds) -> Option<Box<dyn AnyKernel>> {
@@ -113,10 +113,7 @@ impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
         state.last = now;
         let (first_refill, first_price) =
             (Vector::splat(simd, pause * lanes.refill[0]), Vector::splat(simd, cost * lanes.token[0]));
-        let [pause, cost, none] = [pause, cost, 0].map(
-            #[inline(always)]
-            |value| Vector::splat(simd, value),
-        );
+        let (pause, cost) = (Vector::splat(simd, pause), Vector::splat(simd, cost));
         verdict(
             simd,
             #[inline(always)]
@@ -126,9 +123,9 @@ impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
                 } else {
                     (pause * part.of(&lanes.refill), cost * part.of(&lanes.token))
                 };
-                // This is `fits(debt, price, most_debt)`, but need not wait for `debt`.
-                let (room, owed) = (part.of(&lanes.most_debt) - price, part.of(&state.debt) - refill);
-                let (accepts, debt) = (none.is_at_most(room) & owed.is_at_most(room), owed.larger(none));
+                let debt = drained(part.of(&state.debt), refill);
+                // This is `fits`, with the sum on the side that does not wait for the last request.
+                let accepts = debt.is_at_most(part.of(&lanes.most_debt) - price);
                 part.set(&mut state.debt, (debt + price).choose(accepts & part.among(open), debt));
                 accepts
             },

@@ -2,8 +2,8 @@
 
 use super::clock::Clock;
 use super::{Bounds, Kernel};
+use crate::run::lanes::busy::Memory;
 use crate::run::lanes::part::{Vector, charges, verdict};
-use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Lanes, narrow};
 use crate::run::lanes::{LANES, Verdict};
 use fearless_simd::Simd;

@@ -1,80 +1,109 @@
 //! Fixed windows in lanes.
 
 use super::clock::Clock;
-use super::{Bounds, Kernel};
-use crate::run::lanes::part::{charges, verdict};
-use crate::run::lanes::spells::Memory;
-use crate::run::lanes::vector::{Lanes, narrow};
-use crate::run::lanes::{LANES, Verdict};
+use super::{AnyKernel, Bounds, Kernel, boxed};
+use crate::run::lanes::busy::Memory;
+use crate::run::lanes::part::{Vector, charges, verdict};
+use crate::run::lanes::vector::{Count, Lanes, narrow};
+use crate::run::lanes::{ALL, Verdict};
 use fearless_simd::Simd;
-use limiter_core::arithmetic::fits;
+use limiter_core::arithmetic::{Word, fits};
 use limiter_core::{Align, FixedWindow};
 
-pub(super) struct Fixed {
-    limit: Lanes<i64>,
+/// Most fit in 32 bits, which is twice as fast.
+pub(super) fn of(rules: &[FixedWindow], bounds: Bounds) -> Option<Box<dyn AnyKernel>> {
+    Fixed::<i32>::new(rules, bounds).map(boxed).or_else(|| Fixed::<i64>::new(rules, bounds).map(boxed))
+}
+
+/// Counts in `C`.
+struct Fixed<C> {
+    limit: Lanes<C>,
     clock: Clock,
     align: Align,
     tick: i64,
     counts_rejected: bool,
     /// The least cost that opens a window.
     least_counted: i64,
+    memory: Memory,
 }
 
 #[derive(Clone)]
-pub(super) struct State {
-    used: Lanes<i64>,
+struct State<C> {
+    used: Lanes<C>,
     end: Lanes<i64>,
     first_end: i64,
 }
 
-impl Fixed {
-    pub(super) fn new(rules: &[FixedWindow], bounds: Bounds) -> Option<Self> {
-        narrow(bounds.total_cost)?;
+impl<C: Count + TryFrom<u128>> Fixed<C> {
+    fn new(rules: &[FixedWindow], bounds: Bounds) -> Option<Self> {
         let (limit, window) = (Lanes::of(rules, FixedWindow::limit)?, Lanes::of(rules, |rule| rule.window().nanos())?);
-        let (align, counts_rejected) = (rules[0].align(), rules[0].counts_rejected());
+        C::try_from((narrow(bounds.total_cost)? as u128 + bounds.largest_cost).max(limit.most() as u128)).ok()?;
         Some(Self {
-            limit,
+            limit: Lanes::wrap(&limit),
             clock: Clock::new(window),
-            align,
+            align: rules[0].align(),
             tick: rules[0].tick().nanos() as i64,
-            counts_rejected,
+            counts_rejected: rules[0].counts_rejected(),
             least_counted: rules[0].ignores_free_requests().into(),
+            memory: Memory::of_window(limit.least(), window.most()),
         })
     }
+}
 
+impl<C: Count> Fixed<C> {
     /// Empties each window that has ended, and opens the next if this request will be counted.
     #[inline(always)]
-    fn roll(&mut self, state: &mut State, now: i64, cost: i64, open: Verdict) {
+    fn roll<S: Simd>(&mut self, simd: S, state: &mut State<C>, now: i64, cost: i64, open: Verdict) {
         let (from, lengths) = if self.align == Align::Clock {
             (0, self.clock.ends(now))
         } else {
             (now - now % self.tick, self.clock.window)
         };
-        for lane in 0..LANES {
-            let has_ended = state.end[lane] <= now;
-            let is_counted = (open >> lane & 1 == 1) & (self.counts_rejected | (cost <= self.limit[lane]));
-            let opens = has_ended & is_counted & (cost >= self.least_counted);
-            state.used[lane] = if has_ended { 0 } else { state.used[lane] };
-            state.end[lane] = if opens { from + lengths[lane] } else { state.end[lane] };
-        }
+        let own = Vector::splat(simd, C::wrap(cost as u64));
+        let could_fit = verdict(
+            simd,
+            #[inline(always)]
+            |part| own.is_at_most(part.of(&self.limit)),
+        );
+        let counted = if cost < self.least_counted {
+            0
+        } else if self.counts_rejected {
+            ALL
+        } else {
+            could_fit
+        };
+        let (now, from) = (Vector::splat(simd, now), Vector::splat(simd, from));
+        let ended = verdict(
+            simd,
+            #[inline(always)]
+            |part| {
+                let (end, has_ended) = (part.of(&state.end), part.of(&state.end).is_at_most(now));
+                part.set(
+                    &mut state.end,
+                    (from + part.of(&lengths)).choose(has_ended & part.among(open & counted), end),
+                );
+                has_ended
+            },
+        );
+        state.used.clear_where(simd, ended);
         state.first_end = state.end.least();
     }
 }
 
-impl Kernel for Fixed {
-    type State = State;
+impl<C: Count> Kernel for Fixed<C> {
+    type State = State<C>;
 
     #[inline(always)]
-    fn start(&self, _: i64) -> State {
-        State { used: Lanes::splat(0), end: Lanes::splat(0), first_end: 0 }
+    fn start(&self, _: i64) -> State<C> {
+        State { used: Lanes::splat(C::default()), end: Lanes::splat(0), first_end: 0 }
     }
 
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, state: &mut State, now: i64, cost: i64, open: Verdict) -> Verdict {
+    fn step<S: Simd>(&mut self, simd: S, state: &mut State<C>, now: i64, cost: i64, open: Verdict) -> Verdict {
         if now >= state.first_end {
-            self.roll(state, now, cost, open);
+            self.roll(simd, state, now, cost, open);
         }
-        let charges = charges(simd, cost, self.counts_rejected);
+        let charges = charges(simd, C::wrap(cost as u64), self.counts_rejected);
         verdict(
             simd,
             #[inline(always)]
@@ -86,6 +115,6 @@ impl Kernel for Fixed {
     }
 
     fn memory(&self) -> Memory {
-        Memory::of_window(self.limit.least(), self.clock.window.most())
+        self.memory
     }
 }

@@ -1,8 +1,8 @@
 //! HAProxy's stick tables in lanes. They track refused requests too, so one rate serves every limit.
 
 use super::Kernel;
+use crate::run::lanes::busy::Memory;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Lanes, lanes_like};
 use crate::run::lanes::{LANES, Verdict};
 use fearless_simd::Simd;

@@ -1,8 +1,8 @@
 //! Sliding window logs in lanes. One list of entries serves them all, with a place in it for each length of window.
 
 use super::{AnyKernel, Bounds, Kernel, boxed};
+use crate::run::lanes::busy::Memory;
 use crate::run::lanes::part::{charges, verdict};
-use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Count, Lanes, lanes_like};
 use crate::run::lanes::{ALL, LANES, Verdict};
 use fearless_simd::Simd;

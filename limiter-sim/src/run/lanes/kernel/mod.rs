@@ -10,10 +10,10 @@ mod log;
 mod nginx;
 mod stale;
 
+use super::busy::Memory;
 use super::decisions::Hold;
 use super::keyed::Keyed;
 use super::shape::Kind;
-use super::spells::Memory;
 use super::stack::Member;
 use super::zone::Zone;
 use super::{Settings, Verdict};
@@ -95,7 +95,7 @@ pub(super) fn of(zone: &Zone, settings: &[Settings]) -> Option<Box<dyn AnyKernel
         Kind::Bucket { .. } => {
             bucket::of(rules!(TokenBucket(rule) => rule, LeakyBucket(rule) if costs_one => rule.as_bucket()), bounds)
         }
-        Kind::Fixed { .. } => fixed::Fixed::new(rules!(FixedWindow(rule) => rule), bounds).map(boxed),
+        Kind::Fixed { .. } => fixed::of(rules!(FixedWindow(rule) => rule), bounds),
         Kind::Log { .. } => log::of(rules!(SlidingLog(rule) => rule), bounds),
         Kind::Counter { .. } => counter::Counter::new(rules!(SlidingCounter(rule) => rule), bounds).map(boxed),
         Kind::Nginx => nginx::of(rules!(Nginx(rule) => rule)),

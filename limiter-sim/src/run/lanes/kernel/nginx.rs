@@ -3,9 +3,9 @@
 use super::holds::Holds;
 use super::stale::Watched;
 use super::{AnyKernel, Kernel, boxed};
+use crate::run::lanes::busy::Memory;
 use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::{Count, Lanes};
 use crate::run::lanes::{LANES, Verdict};
 use fearless_simd::Simd;

@@ -6,9 +6,9 @@
 use super::Kernel;
 use super::nginx::{self, Zone};
 use crate::run::lanes::Verdict;
+use crate::run::lanes::busy::Memory;
 use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
-use crate::run::lanes::spells::Memory;
 use crate::run::lanes::vector::Lanes;
 use fearless_simd::Simd;
 use limiter_core::Nginx;

@@ -50,7 +50,7 @@ impl<'a> Meter<'a> {
     pub(super) fn add(&mut self, decisions: &Decisions) {
         let requests = decisions.block.clone();
         let counted = self.trace.first_counted.saturating_sub(requests.start).min(requests.len())..requests.len();
-        let verdicts = &decisions.verdicts(0..decisions.passes.len());
+        let verdicts = &*decisions.verdicts(0..decisions.passes.len());
         let too_large =
             (!self.small.is_empty()).then(|| dispatch!(self.level, simd => self.too_large(simd, decisions)));
         if self.holds {
@@ -60,7 +60,7 @@ impl<'a> Meter<'a> {
         let end = self.trace.requests.time(requests.end - 1);
         let block =
             Block { first: requests.start, end, verdicts, passes: &decisions.passes, too_large: too_large.as_ref() };
-        self.views[0].add(&block, counted.clone(), &verdicts[counted.clone()], &costs[counted.clone()]);
+        self.views[0].add(&block, |place| counted.start + place, &verdicts[counted.clone()], &costs[counted.clone()]);
         if self.offsets.is_empty() {
             return;
         }
@@ -70,7 +70,7 @@ impl<'a> Meter<'a> {
             let offsets = &mut self.offsets[source];
             if !offsets.is_empty() {
                 let own = |values: &[u64]| offsets.iter().map(|&offset| values[offset]).collect::<Vec<_>>();
-                self.views[1 + source].add(&block, offsets.iter().copied(), &own(verdicts), &own(costs));
+                self.views[1 + source].add(&block, |place| offsets[place], &own(verdicts), &own(costs));
                 offsets.clear();
             }
         }

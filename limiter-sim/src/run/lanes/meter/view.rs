@@ -3,11 +3,12 @@
 use super::load::{AnyLoad, narrowest};
 use super::refusals::{Refusals, count_into};
 use super::waits::Waits;
+use crate::run::lanes::bits::{each_one, with_refusals};
 use crate::run::lanes::vector::Lanes;
-use crate::run::lanes::{ALL, BLOCK, LANES, Verdict};
+use crate::run::lanes::{BLOCK, LANES, Verdict};
 use crate::run::metric::Tally;
 use crate::traffic::trace::{Offered, Trace, View};
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use limiter_core::{Costs, Span, Time};
 
 /// What there is to know of a block's refusals, by offset.
@@ -67,11 +68,11 @@ impl<'a> ViewMeter<'a> {
         })
     }
 
-    /// Takes the view's own requests in a block, with a verdict and a cost for each.
+    /// Takes the view's own requests in a block, with a verdict and a cost for each, and a way to find its offset.
     pub(super) fn add(
         &mut self,
         block: &Block,
-        offsets: impl Iterator<Item = usize>,
+        offset_of: impl Fn(usize) -> usize,
         verdicts: &[Verdict],
         costs: &[u64],
     ) {
@@ -86,12 +87,12 @@ impl<'a> ViewMeter<'a> {
         if self.keys.is_none() && self.bursts.is_none() && self.refused_by.is_empty() && block.too_large.is_none() {
             return;
         }
-        // Most requests are refused in no lane, but which is unpredictable, so this does not branch on it.
         let (mut refused, mut count) = ([0u16; BLOCK], 0);
-        for (offset, &verdict) in offsets.zip(verdicts) {
-            refused[count % BLOCK] = offset as u16;
-            count += usize::from(verdict != ALL);
-        }
+        let places = dispatch!(self.level, simd => with_refusals(simd, verdicts));
+        each_one(&places, |place| {
+            refused[count % BLOCK] = offset_of(place) as u16;
+            count += 1;
+        });
         let offsets = refused[..count].iter().map(|&offset| usize::from(offset) % BLOCK);
         for refusals in [&mut self.keys, &mut self.bursts].into_iter().flatten() {
             refusals.add(offsets.clone().map(|offset| (block.first + offset, !block.verdicts[offset])));
