@@ -11,7 +11,8 @@ pub(crate) fn significant(number: f64, digits: usize) -> f64 {
 /// A number for reading: whole with its thousands set apart from 100 up, and to three digits below that.
 pub(crate) fn readable(number: f64) -> String {
     if number.abs() < 100.0 {
-        return significant(number, 3).to_string();
+        // The first rounding takes off the error of whatever sum led to it.
+        return significant(significant(number, 12), 3).to_string();
     }
     format!("{}{}", if number < 0.0 { "-" } else { "" }, grouped(number.abs().round() as u128))
 }
@@ -120,9 +121,9 @@ pub(crate) fn difference(new: Reading, old: Reading) -> String {
     format!("{sign}{whole}.{billionths:09}").trim_end_matches('0').trim_end_matches('.').into()
 }
 
-/// What stands for a metric that has no value: no request had such a wait, or nothing bounds it.
+/// What stands for a metric that has no value: no request had such a wait, or nothing is known to bound it.
 pub(crate) fn no_value(unit: Unit) -> &'static str {
-    if unit == Unit::Seconds { "none" } else { "unbounded" }
+    if unit == Unit::Seconds { "none" } else { "no known bound" }
 }
 
 /// A value in a requirement's terms, never rounded onto its bound or across it.

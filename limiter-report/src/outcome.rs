@@ -77,6 +77,14 @@ impl<'a> Outcome<'a> {
         naming::full_name(self.scenario(), self.setting())
     }
 
+    /// The end of a phrase that tells it from its [siblings](Self::siblings), which is empty if it has none.
+    pub(crate) fn circumstances(self) -> String {
+        let swept = naming::axis_values(self.scenario(), self.setting());
+        let conditions = swept.filter(|(axis, _)| naming::is_swept_condition(axis));
+        let conditions = conditions.filter_map(|(axis, value)| Some(format!(" with {}={}", axis.name, value?.text)));
+        naming::on_workload(self.scenario(), self.setting().workload) + &Vec::from_iter(conditions).join(",")
+    }
+
     pub(crate) fn is_baseline(self) -> bool {
         naming::is_baseline(self.scenario(), self.setting())
     }
@@ -216,7 +224,7 @@ impl<'a> Outcome<'a> {
         Self::all(self.results).filter(move |&other| self.has_choice_of(other))
     }
 
-    fn has_choice_of(self, other: Self) -> bool {
+    pub(crate) fn has_choice_of(self, other: Self) -> bool {
         let mut values = self.setting().values.iter().zip(&other.setting().values).zip(&self.scenario().axes);
         other.setting().policy == self.setting().policy && values.all(|((a, b), axis)| axis.is_condition || a == b)
     }

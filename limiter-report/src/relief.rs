@@ -13,11 +13,11 @@ pub(crate) struct Relief<'a> {
 }
 
 impl<'a> Relief<'a> {
-    /// The one that spares the most comes first.
+    /// Each under each workload and condition. The one that spares the most in all of them comes first.
     pub(crate) fn all(results: &'a Results) -> impl Iterator<Item = Self> {
         results.effects.iter().flat_map(move |effects| {
             let today = Outcome::new(results, effects.row);
-            let reliefs = effects.reliefs(&results.rows).into_iter();
+            let reliefs = effects.reliefs().into_iter();
             reliefs.map(move |(limit, change)| Self {
                 limit,
                 change,
@@ -29,6 +29,11 @@ impl<'a> Relief<'a> {
 
     pub(crate) fn best(results: &'a Results) -> Option<Self> {
         Self::all(results).next()
+    }
+
+    /// The same change under each workload and condition.
+    pub(crate) fn siblings(self) -> impl Iterator<Item = Self> {
+        Self::all(self.outcome.results).filter(move |other| self.outcome.has_choice_of(other.outcome))
     }
 
     /// The one that a row is, if it is one.

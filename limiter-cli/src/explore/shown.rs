@@ -62,7 +62,14 @@ impl Shown {
         let choice = self.results.scenario.choice(&self.results.rows[self.row].setting);
         let axes = self.axes(controls).into_iter().zip(choice.values);
         let picked = axes.filter_map(|(axis, place)| Some((axis?, place? as usize)));
-        picked.map(|(mut axis, place)| (axis.name, axis.values.swap_remove(place))).collect()
+        picked.map(|(mut axis, place)| (axis.name, axis.values.swap_remove(place))).chain(self.named_rows()).collect()
+    }
+
+    /// Each variable that is a choice among named rows, which has no control, and the one that its row has.
+    fn named_rows(&self) -> impl Iterator<Item = (String, String)> {
+        let values = self.results.scenario.axes.iter().zip(&self.results.rows[self.row].setting.values);
+        let rows = values.filter(|(axis, _)| axis.is_choice_of_rows());
+        rows.filter_map(|(axis, value)| Some((axis.name.clone(), axis.values[(*value)? as usize].text.clone())))
     }
 
     /// The values that were changed or picked, as TOML.
@@ -70,10 +77,13 @@ impl Shown {
         let mut values = choice.values.clone();
         values.extend(self.picked(controls));
         let toml = Control::toml(controls.iter().filter_map(|control| Some((control, &**values.get(&control.name)?))));
-        match toml.is_empty() {
-            true => live::remark("The values are the scenario's own."),
-            false => live::takeaway("The chosen values, for the scenario:", &toml, "values.toml"),
-        }
+        let rows =
+            self.named_rows().map(|(name, row)| live::remark(&format!("The chosen row of `{name}` is `{row}`.")));
+        rows.collect::<String>()
+            + &match toml.is_empty() {
+                true => live::remark("The values are the scenario's own."),
+                false => live::takeaway("The chosen values, for the scenario:", &toml, "values.toml"),
+            }
     }
 
     /// What `limiter export` would print for its row.

@@ -212,3 +212,12 @@ fn each_mistake_is_named() {
         );
     }
 }
+
+#[test]
+fn replicas_do_not_sync_while_the_store_is_down() {
+    // They are due at 0, 5, 10, 15 and 20 s, so at 22 s each knows only of its own five.
+    let scenario = "traffic.a = { pattern = 'explicit', at = { '6s' = 10, '22s' = 10, '41s' = 10 } }\n\
+        limiter.x = { algorithm = 'fixed-window', limit = 10, window = '1m', sync = '10s', when_down = 'closed' }\n\
+        gateway = { replicas = 2, route = 'round-robin', store_down = ['7s..21s', '7s..8s'] }";
+    assert_eq!(results(scenario, &["accepted"]), ["20", "10"]);
+}

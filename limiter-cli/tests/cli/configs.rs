@@ -214,3 +214,20 @@ fn shared_outputs_name_a_config_without_its_folder() {
     let page = sandbox.read("results/s/report.html");
     assert!(page.contains("haproxy.cfg:21") && !page.contains("private-folder"));
 }
+
+#[test]
+fn the_best_change_is_judged_on_every_workload() {
+    let config = "http { limit_req_zone $binary_remote_addr zone=pages:1m rate=1r/s;
+        limit_req_zone $binary_remote_addr zone=login:1m rate=1r/s;
+        server { location / { limit_req zone=pages burst=4 nodelay; }
+                 location /login { limit_req zone=login burst=4 nodelay; } } }";
+    let scenario = "baseline = 'today'\nworkload = { monday = ['mon'], tuesday = ['tue'] }\n\
+        traffic.mon = { pattern = 'explicit', at = { '0s' = 7 }, keys = 2, each_key = true }\n\
+        traffic.tue = { pattern = 'explicit', at = { '0s' = 7 }, keys = 20, each_key = true, fields.path = '/login' }\n\
+        [policy]\ntoday.config = 'nginx.conf'\n\
+        a = { config = 'nginx.conf', pages.burst = [4, 8, 16] }\nb = { config = 'nginx.conf', login.burst = [4, 8, 16] }";
+    let text = Sandbox::new().write("nginx.conf", config).write("s.toml", scenario).ok(&["run", "s.toml"]);
+    assert_says(&text, "give `login` (nginx.conf:4) burst=8 in place of 4.");
+    assert_says(&text, "refuses 0 of 20 clients in place of 20, and rejects 0 requests in place of 40 on `tuesday`.");
+    assert_says(&text, "`login` applies to no request on `monday`.");
+}

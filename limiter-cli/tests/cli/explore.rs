@@ -247,6 +247,6 @@ fn one_policy_stays_beside_the_baseline() {
     let server = Server::start(sandbox.write("s.toml", scenario), &["s.toml"]);
     server.choose(json!({ "values": { "bucket.capacity": "3", "bucket.refill_rate": "1/s" }, "policy": "bucket" }));
     server.post("save", "");
-    assert_eq!(column(&sandbox.table("results/s-view-1/summary.csv"), "policy"), ["old", "bucket"]);
+    assert_eq!(column(&sandbox.table("results/s-view-1/summary.csv"), "policy"), ["bucket", "old"]);
     assert_is_reproduced(&sandbox, "results/s-view-1", "s");
 }

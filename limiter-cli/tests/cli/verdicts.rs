@@ -313,3 +313,58 @@ fn an_outage_keeps_its_share_of_a_longer_run() {
         assert_says("recommend", &format!("{steady}{rest}"), 0, &["and in a run 10 times as long"]);
     }
 }
+
+#[test]
+fn an_overshoot_is_that_of_the_setting_that_overshoots_most() {
+    let scenario = "duration = '60s'\ntraffic.b = { pattern = 'uniform', rate = '500/s' }\ngateway.replicas = 4\n\
+                    limiter.z = { algorithm = 'fixed-window', limit = [100, 400], window = '1s', sync = '500ms' }";
+    assert_says("run", scenario, 0, &["up to 500 a second (up to 279% of the limit)"]);
+}
+
+#[test]
+fn limits_on_tokens_and_on_requests_are_compared_in_requests() {
+    let scenario = "duration = '10m'\nrequire.rejected = '== 0'\npolicy.p = ['r', 'o']\n\
+        vars.tier = { small = { rpm = 1000, out = 40000 }, odd = { rpm = 900, out = 9000000 } }\n\
+        traffic.b = { pattern = 'uniform', rate = '60/min', fields = { output = 200 } }\n\
+        limiter.r = { algorithm = 'fixed-window', limit = '{tier.rpm}', window = '1m', charge = 'request' }\n\
+        limiter.o = { algorithm = 'fixed-window', limit = '{tier.out}', window = '1m', charge = 'output' }";
+    assert_says("recommend", scenario, 0, &["Use `p` (tier=small)", "The most that is charged in 1s is 200 by `o`."]);
+}
+
+#[test]
+fn what_cannot_fit_is_named() {
+    let scenario = |more: &str| {
+        format!(
+            "duration = '1m'\ntraffic.b = {{ pattern = 'uniform', rate = '1/s', cost = 100 }}\n\
+             backend.service_time = '1s'\ngateway = {{ replicas = 8, store_down = '20s..40s' }}\n\
+             limiter.q = {{ algorithm = 'token-bucket', refill_rate = '500/s', reserve = 'cost + 4000', {more} }}"
+        )
+    };
+    assert_says(
+        "run",
+        &scenario("capacity = 3000"),
+        0,
+        &["`q` reserves up to 4,100, and its whole allowance is 3,000"],
+    );
+    let split = ["While the store is down, some requests cannot fit", "each replica's allowance is 2,500"];
+    assert_says("run", &scenario("capacity = 20000, when_down = 'split'"), 0, &split);
+}
+
+#[test]
+fn a_row_that_shapes_the_traffic_too_is_not_passed_off_as_a_pick() {
+    let scenario = "duration = '10m'\nvars.plan = { small = { rpm = 100, load = 95 }, big = { rpm = 200, load = 95 } }\n\
+        traffic.b = { pattern = 'uniform', rate = '{plan.load}/min' }\nrequire.rejected = '== 0'\n\
+        limiter.r = { algorithm = 'fixed-window', limit = '{plan.rpm}', window = '1m' }\n";
+    assert_says("recommend", scenario, 0, &["There is only one choice", "name the variable in `recommend.vary`"]);
+    assert_says("recommend", &format!("{scenario}recommend.vary = 'plan'"), 0, &["limit=200", "with 20% headroom"]);
+}
+
+#[test]
+fn the_only_key_of_a_workload_can_be_newly_hurt() {
+    let scenario = "duration = '10s'\nbaseline = 'old'\nworkload = { one = ['a'], many = ['b'] }\n\
+        traffic.a = { pattern = 'uniform', rate = '9/s' }\ntraffic.b = { pattern = 'uniform', rate = '1/s', keys = 3 }\n\
+        limiter.old.algorithm = 'unlimited'\nlimiter.new = { algorithm = 'fixed-window', limit = 8, window = '1s' }";
+    let sandbox = Sandbox::new();
+    assert!(!outcome(&sandbox, "run", scenario).1.contains("not charted"));
+    assert!(sandbox.read("results/s/keys.csv").contains("a-1"));
+}

@@ -48,6 +48,9 @@ impl<'a> Charted<'a> {
             return runs.retain(|_| places.next().is_some_and(|place| kept.contains(&place)));
         }
         runs.retain(|(charted, _)| charted.is_in_case());
+        // The decisive choice under each workload needs its baseline beside it.
+        let pairs = runs.iter().filter(|(charted, _)| charted.is_decisive()).count().min(most);
+        let most = most.max(2 * pairs);
         while runs.len() > most {
             runs.remove(runs.iter().rposition(|(charted, _)| !charted.is_decisive()).unwrap_or(most));
         }
@@ -59,8 +62,8 @@ impl<'a> Charted<'a> {
 
     fn is_decisive(&self) -> bool {
         let results = self.outcome.results;
-        let decisive = Outcome::decisive(results).or_else(|| Some(Relief::best(results)?.outcome));
-        self.outcome.is_pick() || decisive.is_some_and(|row| row.index == self.detail.row)
+        let is_relief = || Relief::best(results).is_some_and(|relief| relief.outcome.has_choice_of(self.outcome));
+        self.outcome.is_pick() || Outcome::decisive(results).map_or_else(is_relief, |row| row.index == self.detail.row)
     }
 
     /// A metric of the run that was looked at, which is on the first seed.

@@ -15,8 +15,9 @@ struct Mark<'a> {
 
 impl<'a> Marks<'a> {
     pub(super) fn of(results: &'a Results) -> Self {
-        let reliefs = Relief::all(results).map(|relief| Mark {
-            rows: vec![relief.outcome.row()],
+        let firsts = Relief::all(results).filter(|relief| relief.today.is_first_of_choice());
+        let reliefs = firsts.map(|relief| Mark {
+            rows: relief.outcome.siblings().map(Outcome::row).collect(),
             swatch: Swatch::Star,
             meaning: format!("Best single change: {}", relief.name()),
         });
@@ -44,8 +45,12 @@ impl<'a> Marks<'a> {
 impl<'a> Mark<'a> {
     /// It is on the pick's own rows, or the nearest on the grid if a search found it in between.
     fn of_pick(pick: Outcome<'a>) -> Self {
-        let lead = if pick.row().is_refined { "Nearest to the pick, which is" } else { "The pick:" };
-        let rows = pick.siblings().filter_map(nearest_on_grid).collect();
+        let rows: Vec<_> = pick.siblings().filter_map(nearest_on_grid).collect();
+        let lead = match (pick.row().is_refined, rows.iter().all(|row| row.passes == Some(true))) {
+            (false, _) => "The pick:",
+            (true, true) => "Nearest that passes to the pick, which is",
+            (true, false) => "Nearest to the pick, which is",
+        };
         Self { rows, swatch: Swatch::Star, meaning: the_pick(pick, lead) }
     }
 
@@ -64,7 +69,8 @@ fn nearest_on_grid(pick: Outcome<'_>) -> Option<&Row> {
     }
     let place = |row: &Row| (row.setting.policy, row.setting.workload);
     let grid = pick.results.rows.iter().filter(|row| !row.is_refined && place(row) == place(pick.row()));
-    grid.min_by(|a, b| distance(pick, a).total_cmp(&distance(pick, b)))
+    // A star on a setting that fails would read as advice to use it.
+    grid.min_by_key(|row| (row.passes != Some(true), distance(pick, row).to_bits()))
 }
 
 /// Numbers are as far apart as their ratio is large, and anything else is the same or far off.

@@ -72,7 +72,7 @@ pub(super) fn value(measure: &Measure, value: Option<f64>) -> [String; 2] {
     let suffix = suffix(measure);
     match value {
         None if measure.metric.unit == Unit::Seconds => ["none".into(), "–".into()],
-        None => ["unbounded".into(), "∞".into()],
+        None => ["no known bound".into(), "?".into()],
         // Rounding could put such a value on its bound, or across it.
         Some(value) if let Some(near) = measure.requirement().filter(|it| (value / it.bound() - 1.0).abs() < 0.01) => {
             [measured(near, Some(value)), measured(near, Some(value))]

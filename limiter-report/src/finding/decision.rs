@@ -19,6 +19,9 @@ pub(super) fn of(results: &Results) -> Option<Decision> {
 
 fn advice(pick: Outcome) -> String {
     match (&pick.results.recommendation, tried(pick.results)) {
+        (Some(search), _) if search.simulated == 1 => {
+            format!("There is only one choice, and it passes: {}.", in_brief(pick))
+        }
         (Some(_), _) => format!("Use {}. recommended.toml is the scenario with that filled in.", in_brief(pick)),
         (None, 1) => format!("The only setting tried, {}, meets {}.", in_brief(pick), demands(pick.scenario())),
         (None, _) => format!("Use {}.", in_brief(pick)),

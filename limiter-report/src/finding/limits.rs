@@ -7,7 +7,7 @@ use crate::outcome::Outcome;
 use crate::relief::Relief;
 use crate::text::{agree, clipped};
 use limiter_sim::words::{count, grouped, listed};
-use limiter_sim::{LimitEffect, Metric, Results};
+use limiter_sim::{LimitEffect, Metric, PolicyEffects, Results};
 use std::cmp::Reverse;
 
 const MOST_LIMITS: usize = 4;
@@ -20,18 +20,22 @@ pub(super) fn are_the_subject(results: &Results) -> bool {
 
 /// Nothing says which clients deserve it, so this is the answer to a question and no advice.
 pub(super) fn decision(results: &Results) -> Option<Decision> {
-    let Relief { limit, change, outcome, today } = Relief::best(results)?;
+    let best @ Relief { limit, change, .. } = Relief::best(results)?;
     let what_to_set = format!(
         "To spare the most clients with one change, give `{}` ({}) {}={} in place of {}.",
         limit.name, limit.place, change.field, change.value, change.present
     );
-    let [before, after] = [today, outcome].map(|row| row.figure(Metric::keys_throttled()));
-    let who_is_hurt = format!(
-        "That refuses {after} of {} in place of {before}, and rejects {} in place of {}.",
-        today.counted(Metric::keys(), "client"),
-        outcome.counted(Metric::rejected(), "request"),
-        today.figure(Metric::rejected())
-    );
+    let effect = |Relief { outcome, today, .. }| {
+        let [before, after] = [today, outcome].map(|row| row.figure(Metric::keys_throttled()));
+        format!(
+            "refuses {after} of {} in place of {before}, and rejects {} in place of {}{}",
+            today.counted(Metric::keys(), "client"),
+            outcome.counted(Metric::rejected(), "request"),
+            today.figure(Metric::rejected()),
+            today.circumstances()
+        )
+    };
+    let who_is_hurt = format!("That {}.", Vec::from_iter(best.siblings().map(effect)).join(". It "));
     let reading = if remedy(results.unknowns).is_some() { "the likely reading of " } else { "" };
     let how_sure = format!("That holds for {reading}this traffic, abusers included.");
     Some(Decision { what_to_set, who_is_hurt: Some(who_is_hurt), how_sure })
@@ -43,22 +47,30 @@ pub(super) fn sentences(results: &Results) -> Vec<String> {
     let Some(effects) = of_baseline.or(results.effects.first()).filter(|_| are_the_subject(results)) else {
         return Vec::new();
     };
-    let row = Outcome::new(results, effects.row);
+    let first = Outcome::new(results, effects.row);
+    let rows = results.effects.iter().map(|effects| (Outcome::new(results, effects.row), effects));
+    rows.filter(|(row, _)| first.has_choice_of(*row)).flat_map(|(row, effects)| of_row(row, effects)).collect()
+}
+
+fn of_row(row: Outcome, effects: &PolicyEffects) -> Vec<String> {
+    let here = Some(row.circumstances()).filter(|phrase| !phrase.is_empty()).unwrap_or(" here".into());
     let mut refusing: Vec<_> = effects.limits.iter().filter(|effect| effect.refused > 0).collect();
     refusing.sort_by_key(|effect| Reverse(effect.refused));
-    let each =
-        refusing.iter().take(MOST_LIMITS).map(|effect| refusals(effect) + &relief(row, effect).unwrap_or_default());
+    let each = refusing
+        .iter()
+        .take(MOST_LIMITS)
+        .map(|effect| refusals(row, effect) + &relief(row, effect).unwrap_or_default());
     let group = |is_in: fn(&LimitEffect) -> bool, one: &str, many: &str| {
         let names = effects.limits.iter().filter(|it| is_in(it)).map(|effect| format!("`{}`", effect.limit.name));
         let names: Vec<_> = names.collect();
-        (!names.is_empty()).then(|| format!("{} {}.", listed(&names, MOST_NAMED), agree(names.len(), one, many)))
+        (!names.is_empty()).then(|| format!("{} {}{here}.", listed(&names, MOST_NAMED), agree(names.len(), one, many)))
     };
-    let idle = group(|it| it.refused == 0 && it.requests > 0, "refuses nothing here", "refuse nothing here");
-    let unmet = group(|it| it.requests == 0, "applies to no request here", "apply to no request here");
+    let idle = group(|it| it.refused == 0 && it.requests > 0, "refuses nothing", "refuse nothing");
+    let unmet = group(|it| it.requests == 0, "applies to no request", "apply to no request");
     each.chain(idle).chain(unmet).collect()
 }
 
-fn refusals(effect: &LimitEffect) -> String {
+fn refusals(row: Outcome, effect: &LimitEffect) -> String {
     let LimitEffect { limit, requests, clients, refused, clients_refused, most_refused, .. } = effect;
     let whom = match &most_refused[..] {
         [(key, _)] => format!("all from `{}`", clipped(key)),
@@ -72,7 +84,8 @@ fn refusals(effect: &LimitEffect) -> String {
         [] => String::new(),
     };
     let (name, place, refused) = (&limit.name, &limit.place, grouped(*refused));
-    format!("`{name}` ({place}) refuses {refused} of the {} that it applies to, {whom}.", count(*requests, "request"))
+    let (requests, when) = (count(*requests, "request"), row.circumstances());
+    format!("`{name}` ({place}) refuses {refused} of the {requests} that it applies to{when}, {whom}.")
 }
 
 fn relief(today: Outcome, effect: &LimitEffect) -> Option<String> {

@@ -4,9 +4,9 @@ use super::{Extremes, hurt, is_introduced};
 use crate::number::{percent, readable};
 use crate::outcome::Outcome;
 use crate::sources::{MOST_ABREAST, foremost};
-use crate::text::several;
-use limiter_sim::Metric;
+use crate::text::{in_window, several};
 use limiter_sim::words::listed;
+use limiter_sim::{ChargeColumn, Metric};
 
 /// More settings than this are given as a range.
 const MOST_LISTED: usize = 4;
@@ -17,7 +17,7 @@ const MOST_WORKLOADS: usize = 4;
 pub(super) fn sentences(rows: &[Outcome]) -> Vec<String> {
     let scenario = rows[0].scenario();
     if scenario.workloads.len() == 1 {
-        return on_one_workload(rows).into_iter().chain(peak(rows)).collect();
+        return on_one_workload(rows).into_iter().chain(peak(rows)).chain(charges(rows)).collect();
     }
     let mut sentences = Vec::new();
     for (index, workload) in scenario.workloads.iter().enumerate().take(MOST_WORKLOADS) {
@@ -30,7 +30,7 @@ pub(super) fn sentences(rows: &[Outcome]) -> Vec<String> {
     if let more @ 1.. = scenario.workloads.len().saturating_sub(MOST_WORKLOADS) {
         sentences.push(format!("summary.csv has {}.", several(more, "more workload")));
     }
-    sentences.extend(peak(rows));
+    sentences.extend(peak(rows).into_iter().chain(charges(rows)));
     sentences
 }
 
@@ -212,7 +212,11 @@ fn retries(rows: &[Outcome]) -> Option<String> {
 fn peak(rows: &[Outcome]) -> Option<String> {
     let peaks = Extremes::of(rows, |row| row.number(Metric::peak()));
     let highest = peaks.most.row;
-    let load = if highest.results.has("cost") { "peak cost" } else { "peak" };
+    let load = match highest.results.has("cost") {
+        true => "peak cost",
+        false if highest.results.charge_columns().is_empty() => "peak",
+        false => "peak of requests",
+    };
     // A requirement on the peak has given it already.
     let is_required = highest
         .scenario()
@@ -238,4 +242,16 @@ fn peak(rows: &[Outcome]) -> Option<String> {
             format!("The {load} let through runs {}.", peaks.range(|row| row.shown(Metric::peak()), Outcome::full_name))
         }
     })
+}
+
+/// What the limiters that charge a sum let through at their peaks, if the finding is about one choice.
+fn charges(rows: &[Outcome]) -> Option<String> {
+    let columns = rows.iter().all(|&row| rows[0].has_choice_of(row)).then(|| rows[0].results.charge_columns())?;
+    let highest = |column: &ChargeColumn| {
+        let peaks = rows.iter().filter_map(|row| Some(column.over(row.row().tallies(None))?.number()));
+        Some(format!("{} by `{}`", readable(peaks.reduce(f64::max)?), column.name.strip_suffix(".peak")?))
+    };
+    let (each, window) =
+        (Vec::from_iter(columns.iter().filter_map(highest)), in_window(rows[0].scenario().peak_window));
+    (!each.is_empty()).then(|| format!("The most that is charged {window} is {}.", listed(&each, MOST_LISTED)))
 }

@@ -8,24 +8,33 @@ use limiter_sim::{Metric, Results, Span};
 use std::ops::Range;
 
 const MOST_LISTED: usize = 8;
+const NOTABLE_LOSS: f64 = 0.01;
 /// Over fewer windows or refills than this, a limit is no rate: it may let a whole allowance through at once.
 const FEWEST_REFILLS: f64 = 10.0;
 
 pub(super) fn sentences(results: &Results, rows: &[Outcome]) -> Vec<String> {
-    let charted: Vec<_> = rows.iter().copied().filter(|row| row.detail().is_some()).collect();
     let workers = results.has("finished").then(|| finishing(rows));
-    [workers, store(results, &charted), ranking(rows)].into_iter().flatten().collect()
+    [workers, store(results, rows), ranking(rows)].into_iter().flatten().collect()
 }
 
 fn finishing(rows: &[Outcome]) -> String {
     let done: Vec<_> = rows.iter().copied().filter(|row| row.reading(Metric::finished()).is_some()).collect();
-    let time = |row: Outcome| length(row.number(Metric::finished()));
+    // A batch that gives up on its requests is soon over.
+    let time = |row: Outcome| {
+        let lost = row.share(Metric::rejected()).max(if row.results.has("failed") {
+            row.share(Metric::failed())
+        } else {
+            0.0
+        });
+        let loss = (lost >= NOTABLE_LOSS).then(|| format!(" (with {} of all requests lost)", percent(lost)));
+        length(row.number(Metric::finished())) + &loss.unwrap_or_default()
+    };
     let finished = match done[..] {
         [] => return "The workers are stopped before they have sent all their requests.".into(),
         [row] if is_introduced(row) => format!("after {}", time(row)),
         [row] => format!("after {} under {}", time(row), row.name()),
         _ => match Extremes::of(&done, |row| row.number(Metric::finished())) {
-            times if times.are_equal() => format!("after {}", time(done[0])),
+            times if times.are_equal() => format!("after {}", length(times.most.value)),
             times => format!("after anything {}", times.range(time, Outcome::name)),
         },
     };
@@ -80,23 +89,31 @@ fn rates_by(rows: &[Outcome], field: &str, is_down: bool) -> Option<String> {
         }
     }
     let phrase = |(name, rates): &(String, Vec<Flow>)| {
-        let &Flow { mean: most, limit, .. } = rates.iter().max_by(|a, b| a.mean.total_cmp(&b.mean))?;
-        let bound = if rates.iter().any(|rate| rate.mean < 0.95 * most) { "up to " } else { "" };
-        let times = limit.filter(|_| most > 0.0).map(|limit| format!(" ({} of the limit)", percent(most / limit)));
+        let (bound, most) = highest(rates.iter().map(|rate| rate.mean))?;
+        let times = highest(rates.iter().filter_map(|rate| Some(rate.mean / rate.limit?))).filter(|_| most > 0.0);
+        let times = times.map(|(bound, times)| format!(" ({bound}{} of the limit)", percent(times)));
         Some(format!("{bound}{} a second{}{name}", whole(most), times.unwrap_or_default()))
     };
     let phrases: Vec<_> = groups.iter().filter_map(phrase).collect();
     (!phrases.is_empty()).then(|| listed(&phrases, MOST_LISTED))
 }
 
-fn store(results: &Results, rows: &[Outcome]) -> Option<String> {
+/// The highest of some numbers, after "up to" if they differ.
+fn highest(numbers: impl Iterator<Item = f64> + Clone) -> Option<(&'static str, f64)> {
+    let (most, least) = (numbers.clone().reduce(f64::max)?, numbers.reduce(f64::min)?);
+    Some((if least < 0.95 * most { "up to " } else { "" }, most))
+}
+
+fn store(results: &Results, all: &[Outcome]) -> Option<String> {
+    let rows = &Vec::from_iter(all.iter().copied().filter(|row| row.detail().is_some()));
     let unit = if results.has("cost") { "a cost of " } else { "" };
     let up = rates_by(rows, "sync", false)
         .map(|rates| format!("With the store up, the replicas on average let through {unit}{rates}."));
     let who = if up.is_some() { "they" } else { "the replicas on average" };
     let down =
         rates_by(rows, "when_down", true).map(|rates| format!("With the store down, {who} let through {unit}{rates}."));
-    up.into_iter().chain(down).reduce(|up, down| format!("{up} {down}"))
+    let said = up.into_iter().chain(down).reduce(|up, down| format!("{up} {down}"))?;
+    Some(if rows.len() < all.len() { format!("{said} That is of the charted settings only.") } else { said })
 }
 
 /// Where the backend changes or a limit moves, every setting's place matters, and not only the best and the worst.

@@ -60,7 +60,7 @@ fn met(results: &Results, choices: &[usize]) -> Vec<String> {
             Some(format!("{passing} of {} {verb} {demands}, and this is the {rank}.", several(tried, "choice")))
         }
     };
-    [stack_in_full(pick), standing, margins(pick)].into_iter().flatten().collect()
+    [stack_in_full(pick), standing, tie(pick), margins(pick)].into_iter().flatten().collect()
 }
 
 fn recommended(pick: Outcome, recommendation: &Recommendation) -> String {
@@ -130,9 +130,22 @@ fn in_full(row: Outcome) -> String {
         [(name, _), ..] if *name == row.policy() && row.limiter_names().len() <= 1 => listed(&each, each.len()),
         _ => format!("`{}`, which is {}", row.policy(), listed(&each, each.len())),
     };
-    // A variable that shapes the traffic can also be in a limiter's fields.
-    let is_tied = row.siblings().any(|other| row.scenario().describe(other.setting()) != limiters);
-    if is_tied { format!("{stack}, as it stands at {}", row.scenario().label(row.setting())) } else { stack }
+    let label = row.scenario().label(row.setting());
+    if is_tied(row) { format!("{stack} at {label}, with other values under the other conditions") } else { stack }
+}
+
+/// Whether a variable that shapes the traffic is in a limiter's fields too.
+fn is_tied(row: Outcome) -> bool {
+    let limiters = row.scenario().describe(row.setting());
+    row.siblings().any(|other| row.scenario().describe(other.setting()) != limiters)
+}
+
+fn tie(pick: Outcome) -> Option<String> {
+    is_tied(pick).then(|| {
+        "A variable that sets its limits shapes the traffic or the system too. So all its values must pass, and none is \
+         chosen or given headroom. To choose one, name the variable in `recommend.vary`."
+            .into()
+    })
 }
 
 /// Each requirement that the row's choice meets, or each that it fails, with its worst value.

@@ -81,9 +81,10 @@ fn alternatives(results: &Results, effects: &PolicyEffects) -> Option<Sheet> {
     }
     let today = Outcome::new(results, effects.row);
     let title = format!(
-        "Requests rejected (and clients refused) with one value changed, against {} ({}) now",
+        "Requests rejected (and clients refused) with one value changed, against {} ({}) now{}",
         today.figure(Metric::rejected()),
-        today.figure(Metric::keys_throttled())
+        today.figure(Metric::keys_throttled()),
+        today.circumstances()
     );
     (!lines.is_empty()).then(|| Sheet::new(title, columns))
 }

@@ -182,7 +182,7 @@ fn change(metric: &Metric, row: Outcome, baseline: Outcome) -> Entry {
             Entry::number(if size > 0.0 { format!("+{gap}") } else { gap }, size)
         }
         (Some(_), None) => Entry::number("now bounded".into(), f64::MIN),
-        (None, Some(_)) => Entry::number("now unbounded".into(), f64::MAX),
+        (None, Some(_)) => Entry::number("no known bound now".into(), f64::MAX),
         (None, None) => Entry::exact(0),
     }
 }

@@ -10,6 +10,6 @@ pub(crate) mod owner;
 pub(crate) mod selector;
 pub(crate) mod sum;
 pub(crate) mod system;
-mod tightness;
+pub(crate) mod tightness;
 pub(crate) mod worst_case;
 pub(crate) mod zone;

@@ -1,21 +1,29 @@
 //! How tight a policy is: how little a greedy key gets through it, in a second, a minute and an hour alike.
 
-use super::limiter::Limiter;
+use super::limiter::{Charge, Limiter};
 use super::system::System;
 use super::worst_case::Leeway;
 use limiter_core::{Costs, Span};
+use std::collections::BTreeMap;
 
 const SPANS: [Span; 3] = [Span::SECOND, Span::from_secs(60), Span::from_secs(3600)];
 
 /// Stands for a span in which nothing bounds a key.
 const UNBOUNDED: f64 = 1e3;
 
+/// The mean that a request is charged in each way. It is 1 for a way that is left out.
+pub(crate) type UsualCharges = BTreeMap<Charge, f64>;
+
 impl System {
     /// Three scores, of which the first decides and the others break ties. Each is the logarithm of a geometric mean.
     /// They are for the swept limiters together, for each of them by itself, and for the whole stack.
-    pub(crate) fn looseness(&self, is_swept: impl Fn(&Limiter) -> bool) -> [f64; 3] {
+    /// They count requests, each of which is charged what is `usual`.
+    pub(crate) fn looseness(&self, is_swept: impl Fn(&Limiter) -> bool, usual: &UsualCharges) -> [f64; 3] {
         let leeway = Leeway { costs: Costs::One, key_fields: Vec::new() };
-        let passed = |limiter, span| Some(libm::log1p(self.greediest(limiter, span, &leeway)? as f64));
+        let passed = |limiter: &Limiter, span| {
+            let charge = usual.get(&limiter.charge).unwrap_or(&1.0);
+            Some(libm::log1p(self.greediest(limiter, span, &leeway)? as f64 / charge))
+        };
         let bounds =
             |limiter| Some([passed(limiter, SPANS[0])?, passed(limiter, SPANS[1])?, passed(limiter, SPANS[2])?]);
         let all: Vec<_> =

@@ -102,7 +102,8 @@ impl Axis {
         self.is_limit && self.is_choice_of_rows()
     }
 
-    pub(crate) fn is_choice_of_rows(&self) -> bool {
+    /// Whether it is a choice among named rows.
+    pub fn is_choice_of_rows(&self) -> bool {
         self.rows.is_some() && self.values.len() > 1 && !self.is_condition
     }
 

@@ -42,7 +42,7 @@ pub(super) fn pick(
         };
         picked.extend(conclusion.decisive_row().map(|row| (row, Some(reason))));
     }
-    let reliefs = effects.iter().flat_map(|effects| effects.reliefs(rows)).take(MOST_POLICIES);
+    let reliefs = effects.iter().flat_map(|effects| effects.reliefs()).take(MOST_POLICIES);
     picked.extend(reliefs.map(|(_, relief)| (relief.row, Some(Reason::Relief))));
     let is_slide = scenario.chart.size == ChartSize::Slide;
     let most_in_full = match (picked.is_empty(), is_slide, scenario.baseline) {

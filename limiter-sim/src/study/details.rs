@@ -28,11 +28,11 @@ pub(super) fn details(study: &Study, rows: &[Row], charted: &Charted) -> Result<
     let key = |row: usize| TraceKey::of(&study.scenario, &rows[row].setting);
     let mut charted: Vec<_> = charted.iter().map(|(&row, &reason)| (row, reason)).collect();
     charted.sort_by_key(|&(row, _)| key(row));
-    let mut details = Vec::new();
+    let (mut details, has_keys) = (Vec::new(), rows.iter().any(|row| row.runs[0][0].keys > 1));
     for sharing in charted.chunk_by(|a, b| key(a.0) == key(b.0)) {
         (study.options.progress)(Stage::Watching, details.len() as u64, charted.len() as u64);
         let trace = study.first_trace(&rows[sharing[0].0].setting)?;
-        let traces = baseline_traces(study, rows, sharing.iter().map(|&(row, _)| &rows[row]))?;
+        let traces = baseline_traces(study, rows, sharing.iter().map(|&(row, _)| &rows[row]).filter(|_| has_keys))?;
         let baselines = baseline_keys(study, rows, &traces)?;
         let systems = sharing.iter().map(|&(row, _)| study.scenario.system(&rows[row].setting));
         let systems = systems.collect::<Result<Vec<_>>>()?;
@@ -40,7 +40,7 @@ pub(super) fn details(study: &Study, rows: &[Row], charted: &Charted) -> Result<
             let baseline = rows[sharing[place].0].baseline.and_then(|baseline| baselines.get(&baseline));
             detail(study, &trace, sharing[place], &systems[place], watches, baseline)
         };
-        details.extend(rerun(study, &trace, rows[sharing[0].0].setting.workload, &systems, finish));
+        details.extend(rerun(study, &trace, rows[sharing[0].0].setting.workload, &systems, has_keys, finish));
     }
     details.sort_by_key(|detail| detail.row);
     Ok(details)
@@ -52,8 +52,7 @@ fn baseline_traces<'a>(
     rows: &[Row],
     compared: impl Iterator<Item = &'a Row>,
 ) -> Result<BTreeMap<usize, Arc<Trace>>> {
-    let baselines: BTreeSet<_> =
-        compared.filter(|row| row.runs[0][0].keys > 1).filter_map(|row| row.baseline).collect();
+    let baselines: BTreeSet<_> = compared.filter_map(|row| row.baseline).collect();
     baselines.into_iter().map(|row| Ok((row, study.first_trace(&rows[row].setting)?))).collect()
 }
 
@@ -72,15 +71,16 @@ fn baseline_keys<'a>(
 
 type Watches<'a> = (Option<TimelineWatch<'a>>, Option<KeyWatch<'a>>);
 
-/// Reruns each of `systems`, with a watch on the keys if there are several, and on the load if anything shows it.
+/// Reruns each of `systems`, with a watch on the keys if the study `has_keys`, and on the load if anything shows it.
 fn rerun<'a>(
     study: &Study,
     trace: &'a Trace,
     workload: usize,
     systems: &[System],
+    has_keys: bool,
     finish: impl Fn(usize, Watches<'a>) -> Detail + Sync,
 ) -> Vec<Detail> {
-    let keys = (trace.views[0].offered.keys > 1).then(|| KeyWatch::new(trace));
+    let keys = has_keys.then(|| KeyWatch::new(trace));
     let watches_time =
         |system: &System| study.options.charts || study.scenario.has_workers(workload) || system.changes_over_time();
     let has_room = trace.requests.keys.names.len() * systems.len() <= MOST_KEYS_WATCHED_AT_ONCE;

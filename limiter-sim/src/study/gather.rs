@@ -70,7 +70,7 @@ fn without_traps(
         charted::pick(&study.scenario, &rows, conclusion.as_ref(), recommendation.is_some(), suggested, &effects)?;
     let details = match pass {
         Pass::Estimate => {
-            let relief = effects.iter().find_map(|effects| Some(effects.reliefs(&rows).first()?.1.row));
+            let relief = effects.iter().find_map(|effects| Some(effects.reliefs().first()?.1.row));
             details::details(study, &rows, &foremost(&rows, &charted, decisive.or(suggested).or(relief)))?
         }
         Pass::Whole(estimate) => all_details(study, &rows, &charted, estimate.map_or(&[], |known| &known.details))?,

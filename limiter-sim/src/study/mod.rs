@@ -41,6 +41,7 @@ pub use tightness::Tightness;
 
 use crate::data::progress::Progress;
 use crate::error::{Error, ErrorKind, Result};
+use crate::model::tightness::UsualCharges;
 use crate::scenario::{Scenario, Setting};
 use crate::traffic::{self, Trial, trace::Trace};
 use pseudonym::Naming;
@@ -84,6 +85,7 @@ pub struct Study<'a> {
     traces: TraceCache,
     config_files: revision::ConfigFiles,
     unknowns: OnceLock<Unknowns>,
+    usual_charges: OnceLock<UsualCharges>,
     /// For a bare log, a limit to start from.
     suggested: Option<bare_log::Suggested>,
 }
@@ -159,6 +161,7 @@ impl<'a> Study<'a> {
             traces: TraceCache::default(),
             config_files: revision::ConfigFiles::read(&scenario),
             unknowns: OnceLock::new(),
+            usual_charges: OnceLock::new(),
             scenario,
             settings,
             survey,

@@ -2,7 +2,7 @@
 
 use super::results::Row;
 use super::sweep::{Run, sweep, view};
-use super::{Study, Tightness, longer};
+use super::{Study, Tightness, longer, tightness};
 use crate::data::ratio::Ratio;
 use crate::error::Result;
 use crate::scenario::{Requirement, Scenario, Setting, Verdict};
@@ -16,12 +16,15 @@ pub(crate) type Verdicts = Vec<Option<Verdict>>;
 pub(crate) fn evaluate(study: &Study, settings: &[Setting]) -> Result<Vec<Row>> {
     let placements = study.unknowns()?.placements();
     let trials: Vec<_> = study.unknowns()?.trials(study.scenario.seeds.clone());
+    // This may need traces, which the threads below would each make.
+    tightness::usual_charges(study)?;
     let runs = settings.par_iter().zip(sweep(study, settings, &trials)?).with_min_len(256);
-    runs.map(|(setting, runs)| row(&study.scenario, setting, &trials, runs, placements.len())).collect()
+    runs.map(|(setting, runs)| row(study, setting, &trials, runs, placements.len())).collect()
 }
 
-fn row(scenario: &Scenario, setting: &Setting, trials: &[Trial], runs: Vec<Run>, readings: usize) -> Result<Row> {
-    let mut row = Row::new(setting.clone(), Tightness::of(scenario, setting)?, scenario.requirements.len());
+fn row(study: &Study, setting: &Setting, trials: &[Trial], runs: Vec<Run>, readings: usize) -> Result<Row> {
+    let scenario = &study.scenario;
+    let mut row = Row::new(setting.clone(), Tightness::of(study, setting)?, scenario.requirements.len());
     let mut runs = trials.iter().zip(runs);
     // A million rows make spare capacity dear.
     row.runs.reserve_exact(trials.len() / readings);

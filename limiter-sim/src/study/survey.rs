@@ -43,6 +43,8 @@ pub(crate) struct Survey {
     pub allowances: BTreeMap<&'static str, BTreeSet<u64>>,
     /// The earliest that the store goes down in any setting, and where that is written.
     pub first_outage: Option<(Span, Place)>,
+    /// Each way in which a limiter charges.
+    pub charges: BTreeSet<Charge>,
     pub most_attempts: u64,
     /// About the most requests that are generated for one run.
     pub most_requests: f64,
@@ -139,6 +141,7 @@ impl Survey {
     fn add_sums(&mut self, scenario: &Scenario, setting: &Setting, system: &System) {
         let place = |section: &Section, field| section.fields(scenario.scope(setting)).place(field);
         for limiter in &system.limiters {
+            self.charges.insert(limiter.charge.clone());
             for (field, charge) in [("charge", &limiter.charge), ("reserve", limiter.taken())] {
                 if let Charge::Sum(sum) = charge {
                     self.features.insert(Feature::Sizes);

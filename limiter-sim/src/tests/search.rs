@@ -89,7 +89,7 @@ fn a_global_limit_that_is_swept_too_does_not_loosen_the_pick() {
         let results = study(&scenario).recommend().unwrap();
         let pick = &results.rows[results.recommendation.as_ref().unwrap().frontier[0]];
         let system = results.scenario.system(&pick.setting).unwrap();
-        system.looseness(|limiter| limiter.index == 0)[0]
+        system.looseness(|limiter| limiter.index == 0, &Default::default())[0]
     };
     let (swept, fixed) = (found("[100, 2000]"), found("2000"));
     // These are logarithms, so this is within 1%.

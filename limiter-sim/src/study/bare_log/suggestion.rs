@@ -58,7 +58,7 @@ impl Suggested {
         };
         let looseness = |&(_, rule): &(Ratio, TokenBucket)| {
             let limiters = vec![Limiter { model: Model::TokenBucket(rule), ..bucket.clone() }];
-            System { limiters, ..system.clone() }.looseness(|_| true)[0].to_bits()
+            System { limiters, ..system.clone() }.looseness(|_| true, &Default::default())[0].to_bits()
         };
         let best = rates.iter().filter_map(bucket_at).min_by_key(looseness);
         Ok(best.map(|(per_second, rule)| Self {

@@ -2,9 +2,10 @@
 
 use crate::error::Result;
 use crate::run::metric::Metric;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, Setting};
 use crate::study::results::Row;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 /// A larger sweep is a grid, which its heat maps show better.
 const MOST_ROWS: usize = 5000;
@@ -23,7 +24,12 @@ pub struct Alternative {
     /// Whether that is more.
     pub is_higher: bool,
     size: f64,
+    pub(super) harm: Harm,
 }
+
+/// The clients and the requests that a choice refuses, added up over all workloads and conditions.
+/// It orders choices by the clients, and then from strict to lax.
+pub(super) type Harm = (u64, Reverse<u64>);
 
 /// How the other rows stand to the baseline's.
 pub(super) struct Alternatives {
@@ -31,13 +37,16 @@ pub(super) struct Alternatives {
     pub by_limit: Vec<Vec<Alternative>>,
     /// The rows that change nothing.
     pub unchanged: Vec<usize>,
+    /// That of the baseline itself.
+    pub present: Harm,
 }
 
 pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<Alternatives> {
     let policy = |row: &Row| &scenario.policies[row.setting.policy];
     let present = sizes(scenario, &rows[baseline])?;
     let mut found = vec![Vec::new(); policy(&rows[baseline]).members.len()];
-    let mut unchanged = Vec::new();
+    let (mut unchanged, harms) = (Vec::new(), harms(scenario, if rows.len() <= MOST_ROWS { rows } else { &[] }));
+    let harm = |row: &Row| harms.get(&scenario.choice(&row.setting)).copied().unwrap_or_default();
     let is_comparable =
         |row: &Row| row.baseline == Some(baseline) && policy(row).config == policy(&rows[baseline]).config;
     for (index, row) in rows.iter().enumerate().filter(|(_, row)| rows.len() <= MOST_ROWS && is_comparable(row)) {
@@ -58,24 +67,30 @@ pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<A
                 value,
                 is_higher: new.size > old.size,
                 size: new.size,
+                harm: harm(row),
             });
         }
     }
     found.iter_mut().for_each(|own| own.sort_by(|a, b| b.field.cmp(&a.field).then(a.size.total_cmp(&b.size))));
-    Ok(Alternatives { by_limit: found, unchanged })
+    Ok(Alternatives { by_limit: found, unchanged, present: harm(&rows[baseline]) })
 }
 
 /// The higher value that spares the most clients, if any does, and of those the one that lets the least more through.
 /// A lone alternative is a proposal, and not the best of anything.
-pub(super) fn relief(rows: &[Row], baseline: usize, alternatives: &[Alternative]) -> Option<Alternative> {
-    let best = alternatives.iter().filter(|other| other.is_higher).min_by_key(|other| harm(&rows[other.row]))?;
-    (alternatives.len() > 1 && harm(&rows[best.row]).0 < harm(&rows[baseline]).0).then(|| best.clone())
+pub(super) fn relief(present: Harm, alternatives: &[Alternative]) -> Option<Alternative> {
+    let best = alternatives.iter().filter(|other| other.is_higher).min_by_key(|other| other.harm)?;
+    (alternatives.len() > 1 && best.harm.0 < present.0).then(|| best.clone())
 }
 
-/// Orders rows by the clients that they refuse, and then from strict to lax.
-pub(super) fn harm(row: &Row) -> (u64, Reverse<u64>) {
-    let count = |metric| row.reading(metric).map_or(0, |reading| reading.number() as u64);
-    (count(Metric::keys_throttled()), Reverse(count(Metric::rejected())))
+fn harms(scenario: &Scenario, rows: &[Row]) -> BTreeMap<Setting, Harm> {
+    let mut harms = BTreeMap::<_, Harm>::new();
+    for row in rows {
+        let count = |metric| row.reading(metric).map_or(0, |reading| reading.number() as u64);
+        let (clients, Reverse(requests)) = harms.entry(scenario.choice(&row.setting)).or_default();
+        *clients += count(Metric::keys_throttled());
+        *requests += count(Metric::rejected());
+    }
+    harms
 }
 
 /// One value of one limit.

@@ -12,6 +12,8 @@ use crate::traffic::trace::Trace;
 use std::cmp::Reverse;
 
 const MOST_NAMED: usize = 3;
+/// How many workloads and conditions a choice is looked at under.
+const MOST_CIRCUMSTANCES: usize = 8;
 
 /// The limits of one row, on the first seed and the likely reading.
 #[derive(Clone, Debug)]
@@ -26,10 +28,10 @@ pub struct PolicyEffects {
 
 impl PolicyEffects {
     /// The limits that have a [relief](LimitEffect::relief), each with that. The one that spares the most comes first.
-    pub fn reliefs(&self, rows: &[Row]) -> Vec<(&ConfigLimit, &Alternative)> {
+    pub fn reliefs(&self) -> Vec<(&ConfigLimit, &Alternative)> {
         let reliefs = self.limits.iter().filter_map(|effect| Some((&effect.limit, effect.relief.as_ref()?)));
         let mut reliefs = Vec::from_iter(reliefs);
-        reliefs.sort_by_key(|(_, relief)| alternatives::harm(&rows[relief.row]));
+        reliefs.sort_by_key(|(_, relief)| relief.harm);
         reliefs
     }
 }
@@ -51,18 +53,24 @@ pub struct LimitEffect {
     pub most_refused: Vec<(String, u64)>,
     /// In the baseline, the rows that change one of its values and nothing else.
     pub alternatives: Vec<Alternative>,
-    /// The one of those that spares the most clients, if any does, there is one source, and no requirement says what matters.
+    /// The one of those that spares the most clients, over all workloads and conditions, if any does,
+    /// each has one source, and no requirement says what matters.
     pub relief: Option<Alternative>,
 }
 
-/// For the first row of each config that is not swept, and for the `decisive` one.
+/// For each config that is not swept and for the `decisive` choice, under each workload and condition.
 pub(in crate::study) fn effects(study: &Study, rows: &[Row], decisive: Option<usize>) -> Result<Vec<PolicyEffects>> {
     let scenario = &study.scenario;
     let is_fixed =
         |policy: &usize| scenario.policies[*policy].members.iter().all(|&own| !scenario.limiters[own].is_swept);
     let fixed = (0..scenario.policies.len()).filter(is_fixed);
     let firsts = fixed.filter_map(|policy| rows.iter().position(|row| row.setting.policy == policy));
-    let mut chosen: Vec<_> = firsts.chain(decisive).collect();
+    let siblings = |first: usize| {
+        let choice = scenario.choice(&rows[first].setting);
+        (0..rows.len()).filter(move |&row| scenario.choice(&rows[row].setting) == choice).take(MOST_CIRCUMSTANCES)
+    };
+    let configs = firsts.chain(decisive).filter(|&row| config_of(scenario, &rows[row].setting).is_some());
+    let mut chosen: Vec<_> = configs.flat_map(siblings).collect();
     chosen.sort_unstable();
     chosen.dedup();
     chosen.into_iter().filter_map(|row| of_row(study, rows, row).transpose()).collect()
@@ -76,10 +84,10 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
     let refusals = watch_refusals(&trace, std::slice::from_ref(&system), &watch).remove(0).refusals;
     let keys = &trace.requests.keys;
     let described = study.scenario.describe(setting);
-    let Alternatives { mut by_limit, unchanged } = alternatives::of(&study.scenario, rows, index)?;
+    let Alternatives { mut by_limit, unchanged, present } = alternatives::of(&study.scenario, rows, index)?;
     // Among several sources, those that it spares may be attackers.
-    let wants_relief =
-        study.scenario.requirements.is_empty() && study.scenario.source_names(setting.workload).len() == 1;
+    let wants_relief = study.scenario.requirements.is_empty()
+        && (0..study.scenario.workloads.len()).all(|workload| study.scenario.source_names(workload).len() == 1);
     let effect = |(place, refusals): (usize, foldhash::HashMap<u32, u64>)| {
         let usage = trace.usage(&system.limiters[place]);
         let (mut requests, mut is_met) = (0, vec![false; keys.names.len()]);
@@ -97,7 +105,7 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
             clients: is_met.into_iter().map(u64::from).sum(),
             refused: refusals.values().sum(),
             clients_refused: refusals.len() as u64,
-            relief: alternatives::relief(rows, index, &by_limit[place]).filter(|_| wants_relief),
+            relief: alternatives::relief(present, &by_limit[place]).filter(|_| wants_relief),
             alternatives: std::mem::take(&mut by_limit[place]),
             most_refused: most.into_iter().map(|(key, count)| (study.naming.show(key), count)).collect(),
         }

@@ -126,7 +126,7 @@ impl<'a> Oracle<'a> {
 
     /// That of a choice's loosest setting, unless its values do not go together.
     pub(super) fn tightness(&self, choice: &Setting) -> Option<Tightness> {
-        let each = self.settings(choice).into_iter().map(|setting| Tightness::of(&self.study.scenario, &setting).ok());
+        let each = self.settings(choice).into_iter().map(|setting| Tightness::of(self.study, &setting).ok());
         each.collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 

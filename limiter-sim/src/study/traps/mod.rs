@@ -4,13 +4,14 @@ mod blind_spots;
 mod hardship;
 mod lock_step;
 mod short_run;
+mod too_large;
 mod two_queues;
 
 use super::Study;
 use crate::error::Result;
 use crate::scenario::Basis;
 use crate::study::results::{Conclusion, Results, Row};
-use crate::words::{count, grouped, listed};
+use crate::words::{grouped, listed};
 
 /// Fewer events than this are a handful.
 const HANDFUL: f64 = 10.0;
@@ -33,7 +34,8 @@ pub(super) fn traps(study: &Study, results: &Results) -> Result<Vec<String>> {
     traps.extend(lock_step::trap(study, &named)?);
     traps.extend(two_queues::trap(study, &named)?);
     traps.extend(decisive.into_iter().flat_map(|row| handfuls(study, row)));
-    traps.extend(never_fits(study, &results.rows));
+    traps.extend(too_large::always(study, &results.rows)?);
+    traps.extend(too_large::in_an_outage(study, &named)?);
     traps.extend(unlike_allowances(study));
     Ok(traps)
 }
@@ -66,23 +68,6 @@ fn handfuls(study: &Study, row: &Row) -> Vec<String> {
         })
     };
     percentages.filter_map(handful).collect()
-}
-
-fn never_fits(study: &Study, rows: &[Row]) -> Option<String> {
-    let too_large = |row: &Row| row.runs[0][0].too_large;
-    let worst = rows.iter().rev().max_by_key(|row| too_large(row)).filter(|row| too_large(row) > 0)?;
-    let others = rows.iter().filter(|row| too_large(row) > 0).count() as u64 - 1;
-    let others = if others > 0 {
-        format!(" Some never fit under {} too.", count(others, "other setting"))
-    } else {
-        String::new()
-    };
-    Some(format!(
-        "{} can never fit under {}, however long the client waits, as the cost is more than the whole \
-             allowance.{others}",
-        count(too_large(worst), "request"),
-        name(study, worst)
-    ))
 }
 
 fn unlike_allowances(study: &Study) -> Option<String> {

@@ -49,6 +49,12 @@ fn compare_study(study: &Study, scenario: &str, mut taken: Taken) -> Taken {
     swept.iter_mut().flatten().for_each(|tally| tally.worst_case = None);
     assert_same(&swept, &plain, scenario);
 
+    // A setting that is alone in its pass does without a state for as many requests as it can.
+    for (system, plain) in systems.iter().zip(&plain).step_by(3).filter(|(system, _)| lanes::has_kernels(system)) {
+        let alone = lanes::Layout::new(&trace, system).and_then(|layout| lanes::run(Level::new(), &layout, &[system]));
+        alone.iter().for_each(|runs| assert_same(runs, std::slice::from_ref(plain), scenario));
+    }
+
     let blank = KeyWatch::new(&trace);
     for (system, watch) in systems.iter().zip(watch_refusals(&trace, &systems, &blank)).step_by(7) {
         let [swept, plain] =

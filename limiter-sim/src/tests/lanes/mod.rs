@@ -179,6 +179,27 @@ fn states_are_reused_among_many_keys_that_come_and_go() {
 }
 
 #[test]
+fn keys_that_only_just_reach_a_large_limit_are_refused() {
+    for limiter in [
+        "algorithm = 'token-bucket', capacity = [7, 15, 16, 31], refill_rate = ['1/1073741824ns', '3/s']",
+        "algorithm = 'token-bucket', capacity = [7, 15, 16, 31], refill_rate = '4/s', refill_every = '2s'",
+        "algorithm = 'nginx', burst = [6, 14, 15, 30], rate = ['7r/m', '100r/m', '4r/s'], nodelay = true",
+        "algorithm = 'nginx', burst = 40, delay = [6, 14, 15, 30], rate = ['100r/m', '4r/s']",
+        "algorithm = 'haproxy', limit = [7, 15, 16, 31], window = '2s', expire = ['700ms', '9s']",
+        "algorithm = 'fixed-window', limit = [7, 15, 16, 31], window = ['1073741824ns', '4s']",
+        "algorithm = 'sliding-window-log', limit = [7, 15, 16, 31], window = ['1073741824ns', '4s']",
+        "algorithm = 'sliding-window-counter', limit = [7, 15, 16, 31], window = ['1073741824ns', '4s']",
+    ] {
+        let traffic = "pattern = 'poisson', rate = '9/s', keys = 60, zipf = 0.8, burst = '1..33'";
+        for within in ["'0s'", "'3s'"] {
+            let traffic = format!("{traffic}, within = {within}");
+            let scenario = format!("duration = '60s'\ntraffic.a = {{ {traffic} }}\nlimiter.x = {{ {limiter} }}");
+            assert_eq!(compare(&scenario), 1.0);
+        }
+    }
+}
+
+#[test]
 fn a_load_past_16_bits_is_counted_in_full() {
     let scenario = "traffic.a = { pattern = 'explicit', at = { '0s' = 65535, '1ms' = 2, '2s' = 70000 } }\n\
                     limiter.x = { algorithm = 'fixed-window', limit = [65535, 65536, 100000], window = '1s' }";

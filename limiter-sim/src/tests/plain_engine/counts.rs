@@ -53,14 +53,19 @@ impl Counts {
 
     pub(super) fn sync_until(&mut self, now: Time) {
         let (Some(period), copies) = (self.options.sync, u64::from(self.copies)) else { return };
-        while self.origin + Span::from_nanos(period.nanos() * self.syncs / copies) <= now {
+        while let due = Span::from_nanos(period.nanos() * self.syncs / copies)
+            && self.origin + due <= now
+        {
             let replica = (self.syncs % copies) as u32;
+            self.syncs += 1;
+            if self.options.outage.as_ref().is_some_and(|outage| outage.during.contains(&due)) {
+                continue;
+            }
             for ((_, key), change, time, cost) in self.unsent.extract_if(.., |entry| entry.0.0 == replica) {
                 let stored = self.store.entry(key).or_insert_with(|| count::start(self.model, &self.options, time));
                 stored.change(change, time, cost);
             }
             self.counts.extend(self.store.iter().map(|(key, stored)| ((replica, key.clone()), stored.copy())));
-            self.syncs += 1;
         }
     }
 

@@ -82,7 +82,7 @@ impl Spells {
         for (request, (&slot, from_it, after_it)) in izip!(slots, &mut from_it, &mut after_it).enumerate().rev() {
             let highest = &mut highest[place(request, slot)];
             let is_first = std::mem::replace(after_it, *highest) == 1;
-            *from_it = (*highest).max(*from_it);
+            *from_it = select_unpredictable(*highest > *from_it, *highest, *from_it);
             *highest = select_unpredictable(is_first, 0, *from_it);
         }
         Self { from_it, after_it }

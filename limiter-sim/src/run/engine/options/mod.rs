@@ -5,6 +5,7 @@ mod outage;
 mod queued;
 mod reserve;
 mod sync;
+mod sync_clock;
 
 use super::state::{self, Hit, KeyStates, LimiterState};
 use crate::model::limiter::{Limiter, Model};
@@ -15,7 +16,8 @@ use limiter_core::{Amend, Outcome, Overdraft, QueuedWindow, Time};
 use outage::{Substitute, Unreliable};
 use queued::QueuedReserving;
 use reserve::Reserving;
-use sync::{Clock, Synced, SyncedConcurrency};
+use sync::{Synced, SyncedConcurrency};
+use sync_clock::Clock;
 
 type State<'a> = Box<dyn LimiterState + 'a>;
 
@@ -72,7 +74,9 @@ pub(super) fn state_of<'a>(trace: &'a Trace, limiter: &Limiter, replicas: u32) -
 
 fn without_outage<'a>(trace: &'a Trace, limiter: &Limiter) -> Option<State<'a>> {
     let options = &limiter.options;
-    let clock = options.sync.map(|period| Clock { origin: trace.origin, period, replicas: limiter.copies });
+    let outages = || options.outage.as_ref().map(|outage| trace.laps.stretches(&outage.during)).unwrap_or_default();
+    let clock =
+        options.sync.map(|period| Clock { origin: trace.origin, period, replicas: limiter.copies, outages: outages() });
     let is_amended = clock.is_some() || options.reserve.is_some();
     let state = match limiter.model {
         Model::TokenBucket(rule) if options.overdraft => amended(Overdraft(rule), trace, limiter, clock),

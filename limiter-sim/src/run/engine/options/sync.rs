@@ -2,28 +2,12 @@
 //!
 //! An exchange is worked out only when a key is next used, so a short period and many keys cost nothing by themselves.
 
+use super::sync_clock::Clock;
 use super::{Entry, Ledger};
 use crate::run::engine::state::{Exit, Hit, KeyStates, LimiterState, grown};
 use limiter_core::{Amend, Outcome, Rate, Span, Time, TokenBucket};
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, VecDeque};
-
-/// When replicas sync: replica i of n at i ÷ n of each period, before the tries of that instant.
-#[derive(Clone, Copy)]
-pub(super) struct Clock {
-    pub origin: Time,
-    pub period: Span,
-    pub replicas: u32,
-}
-
-impl Clock {
-    fn next_sync(&self, replica: u32, now: Time) -> Time {
-        let offset = u128::from(self.period.nanos()) * u128::from(replica) / u128::from(self.replicas);
-        let first = self.origin + Span::from_nanos(offset as u64);
-        let into_period = Span::from_nanos(now.since(first).nanos() / self.period.nanos() * self.period.nanos());
-        if now < first { first } else { first + into_period + self.period }
-    }
-}
 
 pub(super) struct Synced<R: Amend> {
     clock: Clock,
@@ -58,21 +42,22 @@ impl<S> Default for Stored<S> {
 
 impl<S: Clone> Stored<S> {
     /// Adds what was due by `now`, and forgets the versions that every replica has read past.
-    fn catch_up(&mut self, rule: &impl Amend<State = S>, now: Time, period: Span) {
+    fn catch_up(&mut self, rule: &impl Amend<State = S>, now: Time, clock: &Clock) {
         while let Some(due) = self.unsent.first_entry().filter(|due| due.key().0 <= now) {
             let ((synced, _), entries) = due.remove_entry();
             let mut state = self.versions.back().map_or_else(|| rule.start(entries[0].0), |last| last.1.clone());
             entries.into_iter().for_each(|(time, cost, entry)| entry.apply(rule, &mut state, time, cost));
             self.versions.push_back((synced, state));
         }
-        while self.versions.get(1).is_some_and(|(synced, _)| *synced + period <= now) {
+        let read_past = clock.all_synced_after(now);
+        while self.versions.get(1).is_some_and(|(synced, _)| Some(*synced) <= read_past) {
             self.versions.pop_front();
         }
     }
 
-    /// What a replica read at the sync before its `next`.
-    fn read_before(&self, next: Time, period: Span) -> Option<&S> {
-        let newer = self.versions.partition_point(|(synced, _)| *synced + period <= next);
+    /// What a replica read at a `sync`.
+    fn read_at(&self, sync: Time) -> Option<&S> {
+        let newer = self.versions.partition_point(|(synced, _)| *synced <= sync);
         Some(&self.versions[newer.checked_sub(1)?].1)
     }
 }
@@ -93,8 +78,9 @@ impl<R: Amend> Synced<R> {
         if *next_sync <= hit.now {
             *next_sync = self.clock.next_sync(hit.replica, hit.now);
             let stored = grown(stored, hit.owner as usize);
-            stored.catch_up(&copies.rule, hit.now, self.clock.period);
-            *grown(&mut copies.states, hit.slot) = stored.read_before(*next_sync, self.clock.period).cloned();
+            stored.catch_up(&copies.rule, hit.now, &self.clock);
+            let last_sync = self.clock.last_sync(hit.replica, hit.now);
+            *grown(&mut copies.states, hit.slot) = last_sync.and_then(|sync| stored.read_at(sync)).cloned();
         }
         counts
     }

@@ -8,24 +8,25 @@ use crate::run::lanes::decisions::Hold;
 use crate::run::lanes::part::{Vector, verdict};
 use crate::run::lanes::vector::{Lanes, narrow};
 use fearless_simd::Simd;
-use limiter_core::arithmetic::{Word, drained};
+use limiter_core::arithmetic::Word;
 use limiter_core::{Rate, Rule, Span, TokenBucket};
+use std::num::NonZeroU64;
 
 pub(super) fn of(rules: &[TokenBucket], bounds: Bounds) -> Option<Box<dyn AnyKernel>> {
     let settings = Settings::new(rules, bounds)?;
+    let all_fit = rules.iter().all(|rule| bounds.largest_cost <= rule.capacity().into());
     if rules.iter().any(|rule| !rule.longest_hold().is_zero()) {
         let holds =
             Holds::new(Lanes::of(rules, TokenBucket::full_units)?, rules, |rule| (rule.rate(), rule.capacity()));
         // The kernel would let a cost above the capacity join the queue.
-        let all_fit = rules.iter().all(|rule| bounds.largest_cost <= rule.capacity().into());
         return all_fit.then(|| boxed(Queued { bucket: Bucket(settings), holds }));
     }
     let has_one_rate = rules.iter().all(|rule| rule.rate() == rules[0].rate());
-    Some(if has_one_rate { boxed(Bucket::<true>(settings)) } else { boxed(Bucket::<false>(settings)) })
+    Some(if has_one_rate && all_fit { boxed(Bucket::<true>(settings)) } else { boxed(Bucket::<false>(settings)) })
 }
 
-/// With `ONE_RATE`, the refill and the price of a request are worked out once for all lanes.
-struct Bucket<const ONE_RATE: bool>(Settings);
+/// If it is `PLAIN`, all lanes have one rate, so that its sums are done once, and any request fits a full bucket.
+struct Bucket<const PLAIN: bool>(Settings);
 
 /// Buckets that lend what they will earn within their queue, and hold the request until they have.
 struct Queued {
@@ -39,7 +40,7 @@ struct Settings {
     token: Lanes<i64>,
     most_debt: Lanes<i64>,
     first_debt: Lanes<i64>,
-    step: Option<i64>,
+    step: Option<NonZeroU64>,
     /// A longer pause changes nothing, and a larger cost is refused all the same.
     longest_pause: i64,
     largest_cost: i64,
@@ -83,7 +84,7 @@ impl Settings {
                 u128::from(rule.capacity() - rule.initial()) * u128::from(rule.rate().period().nanos())
             })?,
             memory,
-            step: step.map(|step| step as i64),
+            step: step.and_then(NonZeroU64::new),
             longest_pause: narrow(longest_pause)?,
             largest_cost: narrow(largest_cost)?,
             refill,
@@ -94,11 +95,11 @@ impl Settings {
     /// The time of the latest refill.
     #[inline(always)]
     fn refilled_at(&self, now: i64) -> i64 {
-        self.step.map_or(now, |step| now - now % step)
+        self.step.map_or(now, |step| now - (now as u64 % step) as i64)
     }
 }
 
-impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
+impl<const PLAIN: bool> Kernel for Bucket<PLAIN> {
     type State = State;
 
     #[inline(always)]
@@ -118,14 +119,15 @@ impl<const ONE_RATE: bool> Kernel for Bucket<ONE_RATE> {
             simd,
             #[inline(always)]
             |part| {
-                let (refill, price) = if ONE_RATE {
+                let (refill, price) = if PLAIN {
                     (first_refill, first_price)
                 } else {
                     (pause * part.of(&lanes.refill), cost * part.of(&lanes.token))
                 };
-                let debt = drained(part.of(&state.debt), refill);
-                // This is `fits`, with the sum on the side that does not wait for the last request.
-                let accepts = debt.is_at_most(part.of(&lanes.most_debt) - price);
+                let owed = part.of(&state.debt) - refill;
+                let debt = owed.larger(Vector::splat(simd, 0));
+                // These are `drained` and `fits`, arranged to wait as little as they can for the last request.
+                let accepts = if PLAIN { owed } else { debt }.is_at_most(part.of(&lanes.most_debt) - price);
                 part.set(&mut state.debt, (debt + price).choose(accepts & part.among(open), debt));
                 accepts
             },
