@@ -26,6 +26,9 @@ pub(super) fn decision(results: &Results) -> Option<Decision> {
         limit.name, limit.place, change.field, change.value, change.present
     );
     let effect = |Relief { outcome, today, .. }| {
+        if [Metric::keys_throttled(), Metric::rejected()].iter().all(|it| today.number(it) == outcome.number(it)) {
+            return format!("refuses as many as now{}", today.circumstances());
+        }
         let [before, after] = [today, outcome].map(|row| row.figure(Metric::keys_throttled()));
         format!(
             "refuses {after} of {} in place of {before}, and rejects {} in place of {}{}",

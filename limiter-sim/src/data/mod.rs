@@ -8,5 +8,6 @@ pub(crate) mod random;
 pub(crate) mod ratio;
 pub(crate) mod recent;
 pub(crate) mod requests;
+pub(crate) mod sums;
 
 pub(crate) use limiter_logs::column;

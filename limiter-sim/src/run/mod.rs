@@ -2,6 +2,7 @@
 
 mod batch;
 pub(crate) mod detail;
+pub(crate) mod endings;
 pub(crate) mod engine;
 pub(crate) mod frontier;
 pub(crate) mod lanes;

@@ -5,11 +5,13 @@ use super::traces::TraceKey;
 use crate::data::progress::Stage;
 use crate::error::Result;
 use crate::model::system::System;
+use crate::run::endings::Endings;
 use crate::run::metric::Tally;
 use crate::run::run_all;
-use crate::run::stretch::Endings;
-use crate::scenario::Setting;
+use crate::run::stretch::Stretches;
+use crate::scenario::{Basis, Requirement, Setting};
 use crate::traffic::Trial;
+use crate::traffic::trace::Trace;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -46,12 +48,7 @@ pub(crate) fn sweep(study: &Study, settings: &[Setting], trials: &[Trial]) -> Re
             let systems = systems.collect::<Result<Vec<System>>>()?;
             let mut own = run_all(&trace, &systems, &advance, &|| study.is_outdated());
             study.check_wanted()?;
-            if study.scenario.bounds_stretches() {
-                let workload = settings[members[0]].workload;
-                own.par_iter_mut()
-                    .zip(&systems)
-                    .for_each(|(run, system)| add_stretches(study, workload, &Endings::of(&trace, system), run));
-            }
+            add_stretches(study, &trace, settings[members[0]].workload, &systems, &mut own);
             runs.extend(own);
         }
         Ok(runs)
@@ -73,13 +70,28 @@ pub(crate) fn view(run: &[Tally], source: Option<usize>) -> usize {
     source.filter(|_| run.len() > 1).map_or(0, |source| source + 1)
 }
 
-fn add_stretches(study: &Study, workload: usize, endings: &Endings, run: &mut Run) {
-    for requirement in &study.scenario.requirements {
-        if let Some((length, source)) =
-            requirement.within.zip(study.scenario.source_of(requirement.source.as_deref(), workload))
-        {
-            let worst = endings.worst(source, requirement.metric, length, |stretch| requirement.badness(stretch));
-            let view = view(run, source);
+/// Gives each system's run its worst stretch under each requirement that is about those.
+fn add_stretches(study: &Study, trace: &Trace, workload: usize, systems: &[System], runs: &mut [Run]) {
+    let mut bounded = Vec::new();
+    for requirement @ Requirement { within, source, metric, basis, .. } in &study.scenario.requirements {
+        if let Some((length, source)) = within.zip(study.scenario.source_of(source.as_deref(), workload)) {
+            bounded.push((
+                requirement,
+                source,
+                Stretches::new(trace, source, length, metric, *basis == Basis::Percent),
+            ));
+        }
+    }
+    if bounded.is_empty() {
+        return;
+    }
+    let metrics = Vec::from_iter(bounded.iter().map(|(requirement, ..)| requirement.metric));
+    let worst = |endings: &Endings| {
+        Vec::from_iter(bounded.iter().map(|(requirement, _, all)| all.worst(endings, |own| requirement.badness(own))))
+    };
+    for (run, worst) in runs.iter_mut().zip(Endings::read_each(trace, systems, &metrics, worst)) {
+        for ((requirement, source, _), worst) in bounded.iter().zip(worst) {
+            let view = view(run, *source);
             run[view].stretches.push((requirement.number, worst));
         }
     }

@@ -11,6 +11,7 @@ mod reuse;
 mod scenarios;
 mod search;
 mod simulation;
+mod stretches;
 
 use crate::{Options, Scenario, ScenarioFile, Study};
 use proptest::test_runner::{Config, RngSeed};

@@ -88,7 +88,10 @@ fn a_pick_between_the_cells_is_said_to_be() {
     let text = format!("{}require.rejected = '<= 11'", GRID.replace("[8, 4]", "[4, 10]"));
     let charts = draw_charts(&study(&text).recommend().unwrap()).unwrap();
     let texts = texts(named(&charts, "heatmap-rejected"));
-    assert!(texts.iter().any(|text| text.starts_with("Nearest that passes to the pick, which is capacity=")), "{texts:?}");
+    assert!(
+        texts.iter().any(|text| text.starts_with("Nearest that passes to the pick, which is capacity=")),
+        "{texts:?}"
+    );
 }
 
 #[test]

@@ -13,7 +13,8 @@ const ARRIVALS_A_PAGE: u64 = 256;
 const MOST_PAGES: u64 = 1 << 14;
 /// A page is sorted by dealing its entries onto up to 2 to this power of lines.
 const MOST_LINE_BITS: u32 = 14;
-const MOST_ON_A_LINE: u32 = 16;
+/// It is all ones, so that it can be tested on several counts at once.
+const MOST_ON_A_LINE: u32 = 15;
 
 /// A try as one number. A retry's request is older than any that arrives at the same instant, so it comes first.
 type Entry = u128;
@@ -149,26 +150,27 @@ impl<'a> Calendar<'a> {
         page.iter().for_each(|&entry| lines[line(entry)] += 1);
         open.clear();
         open.extend_from_slice(page);
-        if lines.iter().copied().fold(0, u32::max) > MOST_ON_A_LINE {
+        let (open, mut start, mut longest) = (&mut open[..], 0, 0);
+        for line in lines.iter_mut() {
+            longest |= *line;
+            start += std::mem::replace(line, start);
+        }
+        if longest > MOST_ON_A_LINE {
             return open.sort_unstable();
         }
-        let mut start = 0;
-        for line in lines.iter_mut() {
-            let count = *line;
-            *line = start;
-            start += count;
-        }
+        let lines = &mut lines[..=wrap];
         for &entry in page {
             let place = &mut lines[line(entry)];
             open[*place as usize] = entry;
             *place += 1;
         }
         for last in 1..open.len() {
-            let mut place = last;
-            while place > 0 && open[place - 1] > open[place] {
-                open.swap(place - 1, place);
+            let (entry, mut place) = (open[last], last);
+            while place > 0 && open[place - 1] > entry {
+                open[place] = open[place - 1];
                 place -= 1;
             }
+            open[place] = entry;
         }
     }
 }
