@@ -3,6 +3,7 @@
 pub(crate) mod limits;
 pub(crate) mod order;
 pub(crate) mod packed;
+pub(crate) mod pipe;
 pub(crate) mod progress;
 pub(crate) mod random;
 pub(crate) mod ratio;

@@ -68,7 +68,8 @@ impl<'a> Stretches<'a> {
         let values = endings.sums(&self.requests, self.metric);
         let (mut worst, mut seen) = ((f64::NEG_INFINITY, Stretch::default()), None::<[Share; 2]>);
         for part in &self.parts {
-            let share @ (value, total) = (values.over(part), self.totals.as_ref().map_or(1, |totals| totals.over(part)));
+            let share @ (value, total) =
+                (values.over(part), self.totals.as_ref().map_or(1, |totals| totals.over(part)));
             if seen.is_some_and(|[least, most]| is_surely_at_most(least, share) & is_surely_at_most(share, most)) {
                 continue;
             }

@@ -5,6 +5,7 @@ use super::charted::Charted;
 use super::clock::{Clock, has_dates};
 use super::traces::TraceKey;
 use crate::data::limits::MAX_DECISIONS;
+use crate::data::pipe::pipe;
 use crate::data::progress::Stage;
 use crate::error::{Error, Result};
 use crate::model::system::System;
@@ -168,13 +169,12 @@ pub(super) fn count_decisions(study: &Study) -> Result<u64> {
     Ok(rows as u64)
 }
 
-/// Reruns one setting on the first seed, and hands over each try in the order that it was sent.
-pub(super) fn decisions(study: &Study, setting: &Setting, take: impl FnMut(Decided)) -> Result<()> {
-    let trace = study.first_trace(setting)?;
-    engine::run(
-        &trace,
-        &study.scenario.system(setting)?,
-        DecisionWatch::new(&trace, |key| study.naming.show(key), take),
-    );
+/// Reruns one setting on the first seed, and hands over its tries in the order that they were sent, some at a time.
+pub(super) fn decisions(study: &Study, setting: &Setting, take: impl FnMut(&[Decided])) -> Result<()> {
+    let (trace, system) = (study.first_trace(setting)?, study.scenario.system(setting)?);
+    let run = |give: &mut dyn FnMut(Decided)| {
+        engine::run(&trace, &system, DecisionWatch::new(&trace, |key| study.naming.show(key), give));
+    };
+    pipe(trace.requests.len() as f64, run, take);
     Ok(())
 }
