@@ -10,8 +10,10 @@ use limiter_sim::{Overview, Results, ScenarioFile, Study};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-/// A run with more tries than this is not printed request by request. So few come in one batch.
+/// A run with more tries than this is not printed request by request.
 const MOST_DECISIONS_PRINTED: u64 = 1000;
+/// More than that, so that those printed are all at hand.
+const DECISIONS_WRITTEN_AT_ONCE: usize = 1 << 14;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Job {
@@ -130,18 +132,22 @@ fn write_decisions(study: &Study, results: &Results, folder: &mut Folder, is_sma
     folder.add("decisions.csv", |out| {
         let mut table = DecisionTable::new(&results.scenario, out)?;
         for row in &results.rows {
-            let mut written = Ok(());
+            let (mut written, mut tries) = (Ok(()), Vec::new());
             rerun = rerun.clone().and_then(|()| {
-                study.decisions(&row.setting, |tries| {
-                    if written.is_ok() {
-                        written = table.write(&row.setting, tries);
-                    }
-                    if is_small {
-                        printed += &limiter_report::terminal_decisions(&results.scenario, &row.setting, tries);
+                study.decisions(&row.setting, |decided| {
+                    tries.push(decided);
+                    if tries.len() == DECISIONS_WRITTEN_AT_ONCE {
+                        if written.is_ok() {
+                            written = table.write(&row.setting, &tries);
+                        }
+                        tries.clear();
                     }
                 })
             });
-            written?;
+            written.and_then(|()| table.write(&row.setting, &tries))?;
+            if is_small {
+                printed += &limiter_report::terminal_decisions(&results.scenario, &row.setting, &tries);
+            }
         }
         Ok(())
     })?;

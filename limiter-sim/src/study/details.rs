@@ -169,8 +169,8 @@ pub(super) fn count_decisions(study: &Study) -> Result<u64> {
     Ok(rows as u64)
 }
 
-/// Reruns one setting on the first seed, and hands over its tries in the order that they were sent, some at a time.
-pub(super) fn decisions(study: &Study, setting: &Setting, take: impl FnMut(&[Decided])) -> Result<()> {
+/// Reruns one setting on the first seed, and hands over each try in the order that it was sent.
+pub(super) fn decisions(study: &Study, setting: &Setting, take: impl FnMut(Decided)) -> Result<()> {
     let (trace, system) = (study.first_trace(setting)?, study.scenario.system(setting)?);
     let run = |give: &mut dyn FnMut(Decided)| {
         engine::run(&trace, &system, DecisionWatch::new(&trace, |key| study.naming.show(key), give));

@@ -258,8 +258,8 @@ impl<'a> Study<'a> {
         details::count_decisions(self)
     }
 
-    /// Reruns one setting on the first seed, and hands over its tries in the order that they were sent, thousands at a time.
-    pub fn decisions(&self, setting: &Setting, take: impl FnMut(&[crate::Decided])) -> Result<()> {
+    /// Reruns one setting on the first seed, and hands over each try in the order that it was sent.
+    pub fn decisions(&self, setting: &Setting, take: impl FnMut(crate::Decided)) -> Result<()> {
         details::decisions(self, setting, take)
     }
 }

@@ -152,13 +152,12 @@ impl Senders {
         let arrive = |give: &mut dyn FnMut((u64, Span))| {
             (0..turns).for_each(|turn| arrivals.generate(length, &mut times, &mut |time| give((turn, time))));
         };
-        pipe(arrivals.expected(length) * turns as f64, arrive, |batch| {
-            let mut in_time = batch.iter().filter(|&&(_, time)| length.is_none_or(|length| time < length));
-            let send = |&(turn, time): &(u64, Span)| {
-                outbox.send(start + time, if self.each_key { turn } else { popularity.pick(&mut picks) })
-            };
-            if outcome.is_ok() {
-                outcome = in_time.try_for_each(send);
+        pipe(arrivals.expected(length) * turns as f64, arrive, |(turn, time)| {
+            if outcome.is_ok() && length.is_none_or(|length| time < length) {
+                let key = if self.each_key { turn } else { popularity.pick(&mut picks) };
+                if let Err(error) = outbox.send(start + time, key) {
+                    outcome = Err(error);
+                }
             }
         });
         let Outbox { requests, bursts, .. } = outcome.map(|()| outbox)?;
