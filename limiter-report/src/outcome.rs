@@ -79,10 +79,14 @@ impl<'a> Outcome<'a> {
 
     /// The end of a phrase that tells it from its [siblings](Self::siblings), which is empty if it has none.
     pub(crate) fn circumstances(self) -> String {
-        let swept = naming::axis_values(self.scenario(), self.setting());
-        let conditions = swept.filter(|(axis, _)| naming::is_swept_condition(axis));
-        let conditions = conditions.filter_map(|(axis, value)| Some(format!(" with {}={}", axis.name, value?.text)));
-        naming::on_workload(self.scenario(), self.setting().workload) + &Vec::from_iter(conditions).join(",")
+        naming::on_workload(self.scenario(), self.setting().workload) + &self.conditions()
+    }
+
+    /// The same without the workload.
+    pub(crate) fn conditions(self) -> String {
+        let swept =
+            naming::axis_values(self.scenario(), self.setting()).filter(|(axis, _)| naming::is_swept_condition(axis));
+        Vec::from_iter(swept.filter_map(|(axis, value)| Some(format!(" with {}={}", axis.name, value?.text)))).join(",")
     }
 
     pub(crate) fn is_baseline(self) -> bool {

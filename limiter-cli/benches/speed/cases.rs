@@ -59,6 +59,7 @@ pub(crate) fn all(requests: u64) -> Vec<Case> {
         ..sweep(&format!("Reading {name}"), &format!("{REPLAY}\n{fields}"), UNLIMITED)
     };
     let (few, seeded) = (buckets(4, 4, 4), sweep("Buckets, 8 × 8, keyed, 16 seeds", KEYED, &buckets(8, 8, 4)));
+    let worst = sweep("The worst minute, 8 × 8, keyed", KEYED, &buckets(8, 8, 4));
     let retrying = "pattern = 'poisson'\nrate = '1000/s'\nretry = { attempts = 4, backoff = '1s' }";
     vec![
         sweep("Buckets, 64 × 64, one key", ONE_KEY, &buckets(64, 64, 20)),
@@ -103,6 +104,7 @@ pub(crate) fn all(requests: u64) -> Vec<Case> {
                 "{few}\n[backend]\nworkers = 32\nqueue = 100\nservice_time = {{ median = '20ms', p99 = '200ms' }}"
             ),
         ),
+        Case { scenario: format!("seeds = 1\nrequire.rejected = '== 0 in any 1m'\n{}", worst.scenario), ..worst },
         Case { options: &["--no-charts", "--decisions"], ..sweep("Writing decisions.csv", KEYED, &buckets(1, 1, 4)) },
         Case { options: &[], ..sweep("Buckets, 64 × 64, keyed, with charts", KEYED, &buckets(64, 64, 1)) },
         making("Poisson", ONE_KEY),

@@ -79,7 +79,7 @@ fn the_changes_that_the_finding_suggests_are_charted_beside_todays_values() {
         &text,
         "give `pages` (shop.conf:6) burst=80 in place of 20. - That refuses 58 of 86 clients in place of 74",
     );
-    assert_says(&text, "would reject 999 in place of 1,095. Requests would wait up to 4s.");
+    assert_says(&text, "rejects 999 requests in place of 1,095. Requests would wait up to 4s.");
     let chart = |name: &str| sandbox.read(&format!("results/timed/{name}.svg"));
     for change in ["pages.burst=80", "api.rate=8r/s", "api-2.burst=8", "login.rate=24r/m"] {
         assert_says(&chart("accepted"), change);
@@ -230,4 +230,20 @@ fn the_best_change_is_judged_on_every_workload() {
     assert_says(&text, "give `login` (nginx.conf:4) burst=8 in place of 4.");
     assert_says(&text, "refuses 0 of 20 clients in place of 20, and rejects 0 requests in place of 40 on `tuesday`.");
     assert_says(&text, "`login` applies to no request on `monday`.");
+}
+
+#[test]
+fn a_change_that_spares_some_clients_names_those_that_it_hurts() {
+    // Early clients who get more through `pages` leave less of `site` for the last.
+    let config = "http { limit_req_zone $binary_remote_addr zone=pages:1m rate=1r/s;
+        limit_req_zone $server_name zone=site:1m rate=1r/s;
+        server { server_name x; limit_req zone=pages burst=4 nodelay; limit_req zone=site burst=20 nodelay; } }";
+    let log = (0..22).map(|request| format!("0.001,10.0.0.{}\n", request / 7)).collect::<String>();
+    let scenario = "baseline = 'today'\ntraffic.a = { pattern = 'replay', file = 'a.csv' }\ngateway.replicas = 1\n\
+        [policy]\ntoday.config = 'nginx.conf'\nmore = { config = 'nginx.conf', pages.burst = [4, 8, 16] }";
+    let sandbox = Sandbox::new();
+    sandbox.write("nginx.conf", config).write("a.csv", format!("time,ip\n{log}")).write("s.toml", scenario);
+    let text = sandbox.ok(&["run", "s.toml", "--no-charts"]);
+    assert_says(&text, "That refuses 1 of 4 clients (1 newly) in place of 3, and rejects 1 request in place of 6.");
+    assert_says(&text, "The peak would rise from 16 to 21 in 1s.");
 }

@@ -318,7 +318,7 @@ fn an_outage_keeps_its_share_of_a_longer_run() {
 fn an_overshoot_is_that_of_the_setting_that_overshoots_most() {
     let scenario = "duration = '60s'\ntraffic.b = { pattern = 'uniform', rate = '500/s' }\ngateway.replicas = 4\n\
                     limiter.z = { algorithm = 'fixed-window', limit = [100, 400], window = '1s', sync = '500ms' }";
-    assert_says("run", scenario, 0, &["up to 500 a second (up to 279% of the limit)"]);
+    assert_says("run", scenario, 0, &["up to 500 a second (125% of the limit, and in another run 279% of its limit)"]);
 }
 
 #[test]

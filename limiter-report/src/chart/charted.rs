@@ -83,22 +83,25 @@ impl<'a> Charted<'a> {
 
     /// Its policy and values, and why it is charted.
     pub(super) fn name(&self) -> Caption {
-        self.named(naming::policy(self.outcome.scenario(), &self.row.setting))
+        self.named(naming::policy(self.outcome.scenario(), &self.row.setting), self.outcome.conditions())
     }
 
     /// The same, with its workload.
     pub(super) fn heading(&self) -> Caption {
-        self.named(naming::policy_and_workload(self.outcome.scenario(), &self.row.setting))
+        self.named(
+            naming::policy_and_workload(self.outcome.scenario(), &self.row.setting),
+            self.outcome.circumstances().replace('`', ""),
+        )
     }
 
-    fn named(&self, name: String) -> Caption {
+    fn named(&self, name: String, circumstances: String) -> Caption {
         let label =
             Some(self.outcome.scenario().label(&self.row.setting)).filter(|label| label != self.outcome.policy());
         let caption = Caption::new(name, Font::BOLD).and(label.unwrap_or_default(), Font::BODY);
         let caption = match self.remarks() {
             _ if self.outcome.is_pick() => caption.and("★ the pick", Font::BOLD.coloured(palette::PICK)),
             _ if let Some(relief) = Relief::of(self.outcome) => Caption::new(relief.name(), Font::BOLD)
-                .and(format!("in place of {}", relief.change.present), Font::BODY),
+                .and(format!("in place of {}{circumstances}", relief.change.present), Font::BODY),
             remarks if remarks.is_empty() || self.outcome.is_baseline() => caption,
             remarks => caption.and(format!("({})", remarks.join("; ")), Font::SMALL),
         };

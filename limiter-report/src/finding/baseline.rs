@@ -3,6 +3,7 @@
 use super::is_introduced;
 use crate::number::{difference, quantity};
 use crate::outcome::Outcome;
+use crate::relief::Relief;
 use crate::sources::{MOST_ABREAST, foremost};
 use crate::text::{agree, several};
 use limiter_sim::Metric;
@@ -20,9 +21,11 @@ pub(super) fn sentences(rows: &[Outcome]) -> Vec<String> {
     let gap = |&(row, baseline): &(Outcome, Outcome)| gap(row, baseline).abs();
     // Only a charted row knows which keys it newly hurts.
     let charted = pairs.iter().filter(|(row, _)| row.detail().is_some());
-    let nearest = charted.min_by(|a, b| gap(a).total_cmp(&gap(b)));
+    let reliefs = Relief::best(rows[0].results).into_iter().flat_map(Relief::siblings);
+    let relief = reliefs.map(|relief| (relief.outcome, relief.today)).max_by(|a, b| gap(a).total_cmp(&gap(b)));
+    let shown = relief.or(charted.min_by(|a, b| gap(a).total_cmp(&gap(b))).copied());
     let tallies: Vec<_> = subjects(rows).into_iter().map(|source| tally(rows, source)).collect();
-    [tallies.join(" ")].into_iter().chain(nearest.and_then(|&(row, baseline)| change(row, baseline))).collect()
+    [tallies.join(" ")].into_iter().chain(shown.and_then(|(row, baseline)| change(row, baseline))).collect()
 }
 
 /// The sources to compare one by one, or `None` for all requests.

@@ -26,17 +26,7 @@ pub(super) fn decision(results: &Results) -> Option<Decision> {
         limit.name, limit.place, change.field, change.value, change.present
     );
     let effect = |Relief { outcome, today, .. }| {
-        if [Metric::keys_throttled(), Metric::rejected()].iter().all(|it| today.number(it) == outcome.number(it)) {
-            return format!("refuses as many as now{}", today.circumstances());
-        }
-        let [before, after] = [today, outcome].map(|row| row.figure(Metric::keys_throttled()));
-        format!(
-            "refuses {after} of {} in place of {before}, and rejects {} in place of {}{}",
-            today.counted(Metric::keys(), "client"),
-            outcome.counted(Metric::rejected(), "request"),
-            today.figure(Metric::rejected()),
-            today.circumstances()
-        )
+        self::change(today, outcome).unwrap_or("refuses as many as now".into()) + &today.circumstances()
     };
     let who_is_hurt = format!("That {}.", Vec::from_iter(best.siblings().map(effect)).join(". It "));
     let reading = if remedy(results.unknowns).is_some() { "the likely reading of " } else { "" };
@@ -56,7 +46,8 @@ pub(super) fn sentences(results: &Results) -> Vec<String> {
 }
 
 fn of_row(row: Outcome, effects: &PolicyEffects) -> Vec<String> {
-    let here = Some(row.circumstances()).filter(|phrase| !phrase.is_empty()).unwrap_or(" here".into());
+    let here =
+        Some(row.circumstances() + on_first_seed(row)).filter(|phrase| !phrase.is_empty()).unwrap_or(" here".into());
     let mut refusing: Vec<_> = effects.limits.iter().filter(|effect| effect.refused > 0).collect();
     refusing.sort_by_key(|effect| Reverse(effect.refused));
     let each = refusing
@@ -87,23 +78,48 @@ fn refusals(row: Outcome, effect: &LimitEffect) -> String {
         [] => String::new(),
     };
     let (name, place, refused) = (&limit.name, &limit.place, grouped(*refused));
-    let (requests, when) = (count(*requests, "request"), row.circumstances());
+    let (requests, when) = (count(*requests, "request"), row.circumstances() + on_first_seed(row));
     format!("`{name}` ({place}) refuses {refused} of the {requests} that it applies to{when}, {whom}.")
 }
 
+/// Nothing is said where it makes no difference.
 fn relief(today: Outcome, effect: &LimitEffect) -> Option<String> {
     let relief = effect.relief.as_ref()?;
     let row = Outcome::new(today.results, relief.row);
-    let spared = today.number(Metric::keys_throttled()) - row.number(Metric::keys_throttled());
-    let longest = row.number(Metric::wait_max()) > today.number(Metric::wait_max());
-    let waits = longest.then(|| format!(" Requests would wait up to {}.", row.shown(Metric::wait_max())));
+    let is_higher = |metric| row.number(metric) > today.number(metric);
+    let waits =
+        is_higher(Metric::wait_max()).then(|| format!(" Requests would wait up to {}.", row.shown(Metric::wait_max())));
+    let peak = is_higher(Metric::peak()).then(|| {
+        format!(" The peak would rise from {} to {}.", today.figure(Metric::peak()), row.shown(Metric::peak()))
+    });
     Some(format!(
-        " With {}={}, {} would be spared, and the config would reject {} in place of {}.{}",
+        " With {}={}, the config {}.{}{}",
         relief.field,
         relief.value,
-        count(spared as u64, "client"),
-        row.figure(Metric::rejected()),
-        today.figure(Metric::rejected()),
+        change(today, row)?,
+        peak.unwrap_or_default(),
         waits.unwrap_or_default()
     ))
+}
+
+/// What a `row` refuses beside `today`, if that differs. Sparing some clients of one limit can hurt others at another.
+fn change(today: Outcome, row: Outcome) -> Option<String> {
+    let newly_hurt = row.keys().and_then(|keys| keys.newly_hurt).filter(|&keys| keys > 0);
+    let newly_hurt = newly_hurt.map(|keys| format!(" ({} newly{})", grouped(keys), on_first_seed(row)));
+    let differs = |metric| today.number(metric) != row.number(metric);
+    (newly_hurt.is_some() || differs(Metric::keys_throttled()) || differs(Metric::rejected())).then(|| {
+        format!(
+            "refuses {} of {}{} in place of {}, and rejects {} in place of {}",
+            row.figure(Metric::keys_throttled()),
+            today.counted(Metric::keys(), "client"),
+            newly_hurt.unwrap_or_default(),
+            today.figure(Metric::keys_throttled()),
+            row.counted(Metric::rejected(), "request"),
+            today.figure(Metric::rejected())
+        )
+    })
+}
+
+fn on_first_seed(row: Outcome) -> &'static str {
+    if row.results.seeds.len() > 1 { " on the first seed" } else { "" }
 }

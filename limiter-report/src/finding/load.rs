@@ -49,6 +49,18 @@ fn on_one_workload(rows: &[Outcome]) -> Vec<String> {
     [pick, Some(accepted), widest, backend(rows), retries(rows)].into_iter().flatten().collect()
 }
 
+/// `3 settings`, or ``3 runs of `today` `` if they are one choice under several conditions.
+fn settings(rows: &[Outcome]) -> String {
+    match is_one_choice(rows) && rows.len() < rows[0].results.rows.len() {
+        true => format!("{} of `{}`", several(rows.len(), "run"), rows[0].policy()),
+        false => several(rows.len(), "setting"),
+    }
+}
+
+fn is_one_choice(rows: &[Outcome]) -> bool {
+    rows.iter().all(|&row| rows[0].has_choice_of(row))
+}
+
 /// Where there are too many rows to give each its range.
 fn widest_range(rows: &[Outcome]) -> Option<String> {
     let row =
@@ -88,7 +100,7 @@ fn compared_by_source(rows: &[Outcome]) -> String {
     if rows.len() <= MOST_LISTED {
         let losses: Vec<_> = rows.iter().map(|&row| hurt::losses(&[row])).collect();
         if losses.iter().all(|other| *other == losses[0]) {
-            return format!("Each of the {} {}.", several(rows.len(), "setting"), losses[0]);
+            return format!("Each of the {} {}.", settings(rows), losses[0]);
         }
         let each = rows.iter().zip(losses).map(|(row, losses)| format!("{} {losses}.", row.name()));
         return Vec::from_iter(each).join(" ");
@@ -102,13 +114,13 @@ fn compared_by_source(rows: &[Outcome]) -> String {
     };
     let ranges: Vec<_> = foremost(rows, MOST_ABREAST).into_iter().enumerate().map(range).collect();
     let others = if rows[0].source_names().len() > ranges.len() { " sources.csv has the other sources." } else { "" };
-    format!("The {} reject {}.{others}", several(rows.len(), "setting"), listed(&ranges, MOST_ABREAST))
+    format!("The {} reject {}.{others}", settings(rows), listed(&ranges, MOST_ABREAST))
 }
 
 fn compared(rows: &[Outcome], has_pick: bool) -> String {
-    let (first, settings) = (rows[0], several(rows.len(), "setting"));
+    let (first, settings) = (rows[0], self::settings(rows));
     let rejected = Extremes::of(rows, |row| row.share(Metric::rejected()));
-    let every = if rows.len() == 2 { "Both settings".into() } else { format!("All {settings}") };
+    let every = if rows.len() == 2 { settings.replacen('2', "Both", 1) } else { format!("All {settings}") };
     let has_one_traffic = Extremes::of(rows, |row| row.number(Metric::requests())).are_equal();
     let requests = first.counted(Metric::requests(), "request");
     match (rejected.are_equal(), has_one_traffic) {
@@ -217,6 +229,7 @@ fn peak(rows: &[Outcome]) -> Option<String> {
         false if highest.results.charge_columns().is_empty() => "peak",
         false => "peak of requests",
     };
+    let whose = if is_one_choice(rows) { format!(" by `{}`", highest.policy()) } else { String::new() };
     // A requirement on the peak has given it already.
     let is_required = highest
         .scenario()
@@ -233,20 +246,23 @@ fn peak(rows: &[Outcome]) -> Option<String> {
         _ if peaks.are_equal() => format!("Under each, the {load} let through is {}.", highest.shown(Metric::peak())),
         _ if rows.len() > MOST_COMPARED => {
             format!(
-                "The {load} let through runs from {} to {}.",
+                "The {load} let through{whose} runs from {} to {}.",
                 peaks.least.row.figure(Metric::peak()),
                 highest.shown(Metric::peak())
             )
         }
         _ => {
-            format!("The {load} let through runs {}.", peaks.range(|row| row.shown(Metric::peak()), Outcome::full_name))
+            format!(
+                "The {load} let through{whose} runs {}.",
+                peaks.range(|row| row.shown(Metric::peak()), Outcome::full_name)
+            )
         }
     })
 }
 
 /// What the limiters that charge a sum let through at their peaks, if the finding is about one choice.
 fn charges(rows: &[Outcome]) -> Option<String> {
-    let columns = rows.iter().all(|&row| rows[0].has_choice_of(row)).then(|| rows[0].results.charge_columns())?;
+    let columns = is_one_choice(rows).then(|| rows[0].results.charge_columns())?;
     let highest = |column: &ChargeColumn| {
         let peaks = rows.iter().filter_map(|row| Some(column.over(row.row().tallies(None))?.number()));
         Some(format!("{} by `{}`", readable(peaks.reduce(f64::max)?), column.name.strip_suffix(".peak")?))

@@ -89,19 +89,18 @@ fn rates_by(rows: &[Outcome], field: &str, is_down: bool) -> Option<String> {
         }
     }
     let phrase = |(name, rates): &(String, Vec<Flow>)| {
-        let (bound, most) = highest(rates.iter().map(|rate| rate.mean))?;
-        let times = highest(rates.iter().filter_map(|rate| Some(rate.mean / rate.limit?))).filter(|_| most > 0.0);
-        let times = times.map(|(bound, times)| format!(" ({bound}{} of the limit)", percent(times)));
-        Some(format!("{bound}{} a second{}{name}", whole(most), times.unwrap_or_default()))
+        let most = rates.iter().max_by(|a, b| a.mean.total_cmp(&b.mean))?;
+        let bound = if rates.iter().any(|rate| rate.mean < 0.95 * most.mean) { "up to " } else { "" };
+        let times = |rate: &Flow| Some(rate.mean / rate.limit?).filter(|&times| times > 0.0);
+        let (own, worst) = (times(most), rates.iter().filter_map(times).reduce(f64::max));
+        let other =
+            worst.filter(|&worst| Some(worst) != own).map(|it| format!("in another run {} of its limit", percent(it)));
+        let shares = own.map(|own| format!("{} of the limit", percent(own))).into_iter().chain(other);
+        let shares = shares.reduce(|own, other| format!("{own}, and {other}")).map(|shares| format!(" ({shares})"));
+        Some(format!("{bound}{} a second{}{name}", whole(most.mean), shares.unwrap_or_default()))
     };
     let phrases: Vec<_> = groups.iter().filter_map(phrase).collect();
     (!phrases.is_empty()).then(|| listed(&phrases, MOST_LISTED))
-}
-
-/// The highest of some numbers, after "up to" if they differ.
-fn highest(numbers: impl Iterator<Item = f64> + Clone) -> Option<(&'static str, f64)> {
-    let (most, least) = (numbers.clone().reduce(f64::max)?, numbers.reduce(f64::min)?);
-    Some((if least < 0.95 * most { "up to " } else { "" }, most))
 }
 
 fn store(results: &Results, all: &[Outcome]) -> Option<String> {
