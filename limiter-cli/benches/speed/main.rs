@@ -63,7 +63,8 @@ fn run(mut command: Command, folder: &Path, threads: &[&str], options: &[&str]) 
         .current_dir(folder)
         .stdout(Stdio::null())
         .status();
-    assert!(status.unwrap().success());
+    // A requirement that no setting meets gives 1.
+    assert!(matches!(status.unwrap().code(), Some(0 | 1)));
 }
 
 /// How many tries the last run decided, or for a case that is about its traffic, how many requests that had.

@@ -51,10 +51,14 @@ fn on_one_workload(rows: &[Outcome]) -> Vec<String> {
 
 /// `3 settings`, or ``3 runs of `today` `` if they are one choice under several conditions.
 fn settings(rows: &[Outcome]) -> String {
-    match is_one_choice(rows) && rows.len() < rows[0].results.rows.len() {
+    match is_one_of_several(rows) {
         true => format!("{} of `{}`", several(rows.len(), "run"), rows[0].policy()),
         false => several(rows.len(), "setting"),
     }
+}
+
+fn is_one_of_several(rows: &[Outcome]) -> bool {
+    is_one_choice(rows) && rows.len() < rows[0].results.rows.len()
 }
 
 fn is_one_choice(rows: &[Outcome]) -> bool {
@@ -229,7 +233,7 @@ fn peak(rows: &[Outcome]) -> Option<String> {
         false if highest.results.charge_columns().is_empty() => "peak",
         false => "peak of requests",
     };
-    let whose = if is_one_choice(rows) { format!(" by `{}`", highest.policy()) } else { String::new() };
+    let whose = if is_one_of_several(rows) { format!(" by `{}`", highest.policy()) } else { String::new() };
     // A requirement on the peak has given it already.
     let is_required = highest
         .scenario()
