@@ -3,7 +3,6 @@
 use super::zipf::Zipf;
 use super::{Arrivals, Source, check_size};
 use crate::data::column::{Labels, Numbers};
-use crate::data::pipe::pipe;
 use crate::data::random::{Random, Seed, Stream};
 use crate::data::requests::Requests;
 use crate::error::Result;
@@ -148,18 +147,16 @@ impl Senders {
         };
         let popularity = Zipf::new(self.keys, if self.each_key { 0.0 } else { self.zipf });
         let mut outcome = Ok(());
-        let turns = if self.each_key { self.keys } else { 1 };
-        let arrive = |give: &mut dyn FnMut((u64, Span))| {
-            (0..turns).for_each(|turn| arrivals.generate(length, &mut times, &mut |time| give((turn, time))));
-        };
-        pipe(arrivals.expected(length) * turns as f64, arrive, |(turn, time)| {
-            if outcome.is_ok() && length.is_none_or(|length| time < length) {
-                let key = if self.each_key { turn } else { popularity.pick(&mut picks) };
-                if let Err(error) = outbox.send(start + time, key) {
-                    outcome = Err(error);
+        for turn in 0..if self.each_key { self.keys } else { 1 } {
+            arrivals.generate(length, &mut times, &mut |time| {
+                if outcome.is_ok() && length.is_none_or(|length| time < length) {
+                    let key = if self.each_key { turn } else { popularity.pick(&mut picks) };
+                    if let Err(error) = outbox.send(start + time, key) {
+                        outcome = Err(error);
+                    }
                 }
-            }
-        });
+            });
+        }
         let Outbox { requests, bursts, .. } = outcome.map(|()| outbox)?;
         Ok(self.labelled(Requests { numbered_bursts: bursts as usize, ..requests }, source, seed, fields))
     }
