@@ -88,7 +88,7 @@ pub(super) fn of(zone: &Zone, settings: &[Settings]) -> Option<Box<dyn AnyKernel
         };
     }
     let (trace, largest_cost) = (zone.trace, zone.largest_cost().into());
-    let total_cost = largest_cost * trace.requests.len() as u128;
+    let total_cost = zone.costs.sum(0..trace.requests.len());
     let bounds = Bounds { span: trace.span().nanos().into(), largest_cost, total_cost };
     let costs_one = matches!(zone.costs, Numbers::Constant { value: 1, .. });
     match zone.kind {
