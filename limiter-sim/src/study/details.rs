@@ -47,6 +47,15 @@ pub(super) fn details(study: &Study, rows: &[Row], charted: &Charted) -> Result<
     Ok(details)
 }
 
+/// The same with no timelines or keys, which take most of the time.
+pub(super) fn without_reruns(study: &Study, rows: &[Row], charted: &Charted) -> Result<Vec<Detail>> {
+    let bare = |(&row, &reason): (&usize, _)| {
+        let (trace, system) = (study.first_trace(&rows[row].setting)?, study.scenario.system(&rows[row].setting)?);
+        Ok(detail(study, &trace, (row, reason), &system, (None, None), None))
+    };
+    charted.iter().map(bare).collect()
+}
+
 /// The trace of each baseline of the `compared` rows, by its row. With workers it differs from theirs, but not in its keys.
 fn baseline_traces<'a>(
     study: &Study,

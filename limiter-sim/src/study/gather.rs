@@ -14,7 +14,9 @@ const MOST_IN_AN_ESTIMATE: usize = 2;
 /// How far along the results are.
 #[derive(Clone, Copy)]
 enum Pass<'a> {
-    Estimate,
+    Estimate {
+        reruns: bool,
+    },
     /// With the estimate, if there was one, whose work need not be done again.
     Whole(Option<&'a Results>),
 }
@@ -29,8 +31,8 @@ pub(super) fn results(
     with_traps(study, without_traps(study, rows, fresh_seeds, search, Pass::Whole(None))?)
 }
 
-pub(super) fn estimate(study: &Study, rows: Vec<Row>) -> Result<Results> {
-    without_traps(study, rows, 0, None, Pass::Estimate)
+pub(super) fn estimate(study: &Study, rows: Vec<Row>, reruns: bool) -> Result<Results> {
+    without_traps(study, rows, 0, None, Pass::Estimate { reruns })
 }
 
 pub(super) fn after(estimate: &Results, study: &Study, rows: Vec<Row>, fresh_seeds: u64) -> Result<Results> {
@@ -69,9 +71,10 @@ fn without_traps(
     let charted =
         charted::pick(&study.scenario, &rows, conclusion.as_ref(), recommendation.is_some(), suggested, &effects)?;
     let details = match pass {
-        Pass::Estimate => {
+        Pass::Estimate { reruns } => {
             let relief = effects.iter().find_map(|effects| Some(effects.reliefs().first()?.1.row));
-            details::details(study, &rows, &foremost(&rows, &charted, decisive.or(suggested).or(relief)))?
+            let details = if reruns { details::details } else { details::without_reruns };
+            details(study, &rows, &foremost(&rows, &charted, decisive.or(suggested).or(relief)))?
         }
         Pass::Whole(estimate) => all_details(study, &rows, &charted, estimate.map_or(&[], |known| &known.details))?,
     };
@@ -108,7 +111,8 @@ fn foremost(rows: &[Row], charted: &Charted, subject: Option<usize>) -> Charted 
 /// Reruns only the rows that are not `known`.
 fn all_details(study: &Study, rows: &[Row], charted: &Charted, known: &[Detail]) -> Result<Vec<Detail>> {
     let mut missing = charted.clone();
-    let kept = known.iter().filter_map(|known| Some(Detail { reason: missing.remove(&known.row)?, ..known.clone() }));
+    let rerun = known.iter().filter(|known| known.timeline.is_some() || known.keys.is_some());
+    let kept = rerun.filter_map(|known| Some(Detail { reason: missing.remove(&known.row)?, ..known.clone() }));
     let mut details = Vec::from_iter(kept);
     details.extend(details::details(study, rows, &missing)?);
     details.sort_by_key(|detail| detail.row);

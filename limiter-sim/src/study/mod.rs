@@ -208,8 +208,10 @@ impl<'a> Study<'a> {
     }
 
     /// A quick first look, with no fresh seeds, no traps, and two rows charted. A row that passes here may yet fail.
+    /// If it has to make the traffic first, it has no timelines or keys either.
     pub fn estimate(&self) -> Result<Results> {
-        gather::estimate(self, rows::evaluate(self, &self.settings)?)
+        let has_traffic = self.settings.first().is_some_and(|setting| traces::is_made(self, setting));
+        gather::estimate(self, rows::evaluate(self, &self.settings)?, has_traffic)
     }
 
     /// What [`run`](Self::run) gives, without doing again what this study's [`estimate`](Self::estimate) has done.

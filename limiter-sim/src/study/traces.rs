@@ -105,6 +105,11 @@ pub(super) fn offered(study: &Study, setting: &Setting) -> Result<Offered> {
     known.map_or_else(|| Ok(study.first_trace(setting)?.views[0].offered), Ok)
 }
 
+/// Whether a setting's first trace is at hand.
+pub(super) fn is_made(study: &Study, setting: &Setting) -> bool {
+    study.traces.get(&(TraceKey::of(&study.scenario, setting), Trial::likely(study.scenario.seeds.start))).is_some()
+}
+
 /// Fails if the system will not lend even the least that so many requests need, which beats an abort halfway.
 fn check_memory(requests: f64) -> Result<()> {
     let bytes = requests * size_of::<u64>() as f64;

@@ -100,13 +100,17 @@ fn what_a_slide_cannot_hold_goes_on_the_next() {
 fn an_estimate_charts_two_settings_and_leads_to_the_same_results() {
     for text in [SYSTEM, &SYSTEM.replace("seeds = 3", ""), GRID] {
         let study = study(text);
-        let estimate = study.estimate().unwrap();
-        assert_eq!(estimate.details.len(), 2);
-        let [after, whole] = [study.run_after(&estimate), study.run()].map(Result::unwrap);
-        assert_eq!(table(&after, "summary.csv"), table(&whole, "summary.csv"));
-        let [after, whole] =
-            [after, whole].map(|results| crate::live::report(&results, &draw_charts(&results).unwrap(), ""));
-        assert!(after == whole);
+        // The first has to make the traffic.
+        for has_timelines in [false, true] {
+            let estimate = study.estimate().unwrap();
+            assert_eq!(Vec::from_iter(estimate.details.iter().map(|it| it.timeline.is_some())), [has_timelines; 2]);
+            draw_charts(&estimate).unwrap();
+            let [after, whole] = [study.run_after(&estimate), study.run()].map(Result::unwrap);
+            assert_eq!(table(&after, "summary.csv"), table(&whole, "summary.csv"));
+            let [after, whole] =
+                [after, whole].map(|results| crate::live::report(&results, &draw_charts(&results).unwrap(), ""));
+            assert!(after == whole);
+        }
     }
 }
 

@@ -133,12 +133,23 @@ function replace(id, html) {
   }
 }
 
-/** An estimate charts fewer settings, so charts keep their heights, or all below them would jump up and back. */
+/**
+ * An estimate charts fewer settings, so charts keep their heights, or all below them would jump up and back.
+ * For the same reason those that it lacks stay, faded.
+ */
 function show(next) {
   const charts = () => [...document.querySelectorAll("#charts, #charts figure")];
   const heights = new Map(charts().map((chart) => [chart.id, chart.offsetHeight]));
+  const before = [...document.querySelectorAll("#charts figure")];
   for (const [id, html] of Object.entries(next.parts)) if (html !== view.parts[id]) replace(id, html);
+  if (next.state === "done") document.querySelectorAll("figure.outdated").forEach((figure) => figure.remove());
+  else before.forEach((figure, place) => byId(figure.id) ?? keep(figure, before[place - 1]));
   for (const chart of charts()) chart.style.minHeight = next.state === "done" ? "" : `${heights.get(chart.id) ?? 0}px`;
+}
+
+function keep(figure, previous) {
+  figure.classList.add("outdated");
+  (previous ? byId(previous.id) : document.querySelector("#charts h2"))?.after(figure);
 }
 
 async function follow() {
