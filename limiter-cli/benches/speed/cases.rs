@@ -9,6 +9,8 @@ pub(crate) struct Case {
     pub log: Option<Format>,
     pub options: &'static [&'static str],
     pub seeds: u32,
+    /// 1 if no setting meets its requirement.
+    pub exit_code: i32,
 }
 
 const ONE_KEY: &str = "pattern = 'poisson'\nrate = '1000/s'";
@@ -43,7 +45,7 @@ fn nginx(bursts: u64, rates: u64) -> String {
 
 fn case(name: &str, duration_millis: u64, traffic: &str, limiter: &str) -> Case {
     let scenario = format!("duration = '{duration_millis}ms'\n[traffic.a]\n{traffic}\n[limiter.x]\n{limiter}\n");
-    Case { name: name.into(), unit: "try", scenario, log: None, options: &["--no-charts"], seeds: 1 }
+    Case { name: name.into(), unit: "try", scenario, log: None, options: &["--no-charts"], seeds: 1, exit_code: 0 }
 }
 
 /// Traffic comes at 1,000 a second, so `requests` is also its duration in milliseconds.
@@ -104,7 +106,11 @@ pub(crate) fn all(requests: u64) -> Vec<Case> {
                 "{few}\n[backend]\nworkers = 32\nqueue = 100\nservice_time = {{ median = '20ms', p99 = '200ms' }}"
             ),
         ),
-        Case { scenario: format!("seeds = 1\nrequire.rejected = '== 0 in any 1m'\n{}", worst.scenario), ..worst },
+        Case {
+            scenario: format!("seeds = 1\nrequire.rejected = '== 0 in any 1m'\n{}", worst.scenario),
+            exit_code: 1,
+            ..worst
+        },
         Case { options: &["--no-charts", "--decisions"], ..sweep("Writing decisions.csv", KEYED, &buckets(1, 1, 4)) },
         Case { options: &[], ..sweep("Buckets, 64 × 64, keyed, with charts", KEYED, &buckets(64, 64, 1)) },
         making("Poisson", ONE_KEY),
@@ -118,5 +124,5 @@ pub(crate) fn all(requests: u64) -> Vec<Case> {
 
 /// A long log with whole-second stamps, out of order, so that it is sorted and read three ways.
 pub(crate) fn scale() -> Case {
-    Case { log: Some(Format::Shuffled), ..case("scale", 1, REPLAY, &buckets(16, 16, 1)) }
+    Case { log: Some(Format::Shuffled), options: &[], ..case("scale", 1, REPLAY, &buckets(16, 16, 1)) }
 }

@@ -26,9 +26,8 @@ fn main() {
     println!("| Work | Unit | ns on one thread | Gain from two |\n|---|---|--:|--:|");
     for case in cases::all(requests).into_iter().filter(|case| is_wanted(&case.name)) {
         prepare(folder.path(), &case, requests);
-        let [one, two] = ["1", "2"].map(|threads| {
-            fastest(&|| run(Command::new(LIMITER), folder.path(), &["--threads", threads], case.options))
-        });
+        let [one, two] = ["1", "2"]
+            .map(|threads| fastest(&|| run(Command::new(LIMITER), folder.path(), &["--threads", threads], &case)));
         println!(
             "| {} | {} | {:.2} | {:.1}× |",
             case.name,
@@ -55,16 +54,15 @@ fn prepare(folder: &Path, case: &Case, requests: u64) {
     }
 }
 
-fn run(mut command: Command, folder: &Path, threads: &[&str], options: &[&str]) {
+fn run(mut command: Command, folder: &Path, threads: &[&str], case: &Case) {
     let status = command
         .args(["run", "case.toml"])
         .args(threads)
-        .args(options)
+        .args(case.options)
         .current_dir(folder)
         .stdout(Stdio::null())
         .status();
-    // A requirement that no setting meets gives 1.
-    assert!(matches!(status.unwrap().code(), Some(0 | 1)));
+    assert_eq!(status.unwrap().code(), Some(case.exit_code), "{}", case.name);
 }
 
 /// How many tries the last run decided, or for a case that is about its traffic, how many requests that had.
@@ -77,12 +75,13 @@ fn units(folder: &Path, case: &Case) -> f64 {
 
 fn scale(folder: &Path) {
     println!("| Requests | Seconds | Peak memory, MB | Bytes a request |\n|--:|--:|--:|--:|");
+    let case = cases::scale();
     for requests in [10_000_000, 100_000_000] {
-        prepare(folder, &cases::scale(), requests);
+        prepare(folder, &case, requests);
         let elapsed = seconds(&|| {
             let mut timed = Command::new("time");
             timed.args(["--format=%M", "--output=kilobytes", LIMITER]);
-            run(timed, folder, &[], &[]);
+            run(timed, folder, &[], &case);
         });
         let bytes = 1024.0 * std::fs::read_to_string(folder.join("kilobytes")).unwrap().trim().parse::<f64>().unwrap();
         println!("| {requests} | {elapsed:.1} | {:.0} | {:.1} |", bytes / 1e6, bytes / requests as f64);

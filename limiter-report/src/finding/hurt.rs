@@ -47,7 +47,7 @@ pub(super) fn losses(rows: &[Outcome]) -> String {
 }
 
 /// With a backend, a request that is let through can still be lost.
-fn loss(row: Outcome) -> (&'static Metric, &'static str) {
+pub(super) fn loss(row: Outcome) -> (&'static Metric, &'static str) {
     if row.results.has("failed") { (Metric::failed(), "loses") } else { (Metric::rejected(), "rejects") }
 }
 

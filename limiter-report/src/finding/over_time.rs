@@ -1,6 +1,6 @@
 //! When workers finish, what replicas let through beside their store, and which setting keeps a backend up.
 
-use super::{Extremes, is_introduced};
+use super::{Extremes, hurt, is_introduced};
 use crate::number::{length, percent, whole};
 use crate::outcome::Outcome;
 use limiter_sim::words::listed;
@@ -21,11 +21,7 @@ fn finishing(rows: &[Outcome]) -> String {
     let done: Vec<_> = rows.iter().copied().filter(|row| row.reading(Metric::finished()).is_some()).collect();
     // A batch that gives up on its requests is soon over.
     let time = |row: Outcome| {
-        let lost = row.share(Metric::rejected()).max(if row.results.has("failed") {
-            row.share(Metric::failed())
-        } else {
-            0.0
-        });
+        let lost = row.share(hurt::loss(row).0);
         let loss = (lost >= NOTABLE_LOSS).then(|| format!(" (with {} of all requests lost)", percent(lost)));
         length(row.number(Metric::finished())) + &loss.unwrap_or_default()
     };

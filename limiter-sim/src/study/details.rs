@@ -184,6 +184,6 @@ pub(super) fn decisions(study: &Study, setting: &Setting, take: impl FnMut(Decid
     let run = |give: &mut dyn FnMut(Decided)| {
         engine::run(&trace, &system, DecisionWatch::new(&trace, |key| study.naming.show(key), give));
     };
-    pipe(trace.requests.len() as f64, run, take);
+    pipe(trace.requests.len(), run, take);
     Ok(())
 }

@@ -8,7 +8,6 @@ use std::ops::Range;
 pub(super) type Offsets = [u64; BLOCK / 64];
 pub(super) const EVERY_OFFSET: Offsets = [u64::MAX; BLOCK / 64];
 
-#[derive(Clone)]
 pub(super) struct Bits(Vec<u64>);
 
 impl Bits {

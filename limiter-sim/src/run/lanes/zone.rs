@@ -22,6 +22,7 @@ pub(super) struct Zone<'a> {
     /// Which of them each request meets.
     pub use_numbers: Numbers,
     pub costs: &'a Numbers,
+    pub total_cost: u128,
     /// Each request's allowance: its key's, on its replica if each keeps its own. Absent if there is one for all.
     pub slots: Option<Cow<'a, [u32]>>,
     pub slot_count: usize,
@@ -72,7 +73,7 @@ impl<'a> Zone<'a> {
             charge: if kind.ignores_costs() { Charge::Request } else { system.limiters[positions[0]].taken().clone() },
         };
         let costs = trace.charges(&slotting.charge);
-        Self { trace, kind, uses, use_numbers, costs, slots, slot_count, slotting }
+        Self { trace, kind, uses, use_numbers, costs, total_cost: costs.sum(0..requests), slots, slot_count, slotting }
     }
 
     pub(super) fn slot(&self, request: usize) -> u32 {

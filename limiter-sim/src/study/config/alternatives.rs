@@ -45,11 +45,12 @@ pub(super) fn of(scenario: &Scenario, rows: &[Row], baseline: usize) -> Result<A
     let policy = |row: &Row| &scenario.policies[row.setting.policy];
     let present = sizes(scenario, &rows[baseline])?;
     let mut found = vec![Vec::new(); policy(&rows[baseline]).members.len()];
-    let (mut unchanged, harms) = (Vec::new(), harms(scenario, if rows.len() <= MOST_ROWS { rows } else { &[] }));
+    let compared = if rows.len() <= MOST_ROWS { rows } else { &[] };
+    let (mut unchanged, harms) = (Vec::new(), harms(scenario, compared));
     let harm = |row: &Row| harms.get(&scenario.choice(&row.setting)).copied().unwrap_or_default();
     let is_comparable =
         |row: &Row| row.baseline == Some(baseline) && policy(row).config == policy(&rows[baseline]).config;
-    for (index, row) in rows.iter().enumerate().filter(|(_, row)| rows.len() <= MOST_ROWS && is_comparable(row)) {
+    for (index, row) in compared.iter().enumerate().filter(|(_, row)| is_comparable(row)) {
         let own = sizes(scenario, row)?;
         let mut changes = own.iter().zip(&present).filter(|(new, old)| (new.field, new.size) != (old.field, old.size));
         let change = changes.next();

@@ -4,12 +4,14 @@ use super::alternatives::{self, Alternatives};
 use super::{Alternative, ConfigLimit, config_of};
 use crate::data::requests::keep_least;
 use crate::error::Result;
+use crate::products::config::Config;
 use crate::run::engine::{Answer, Observer, Stack, Try};
 use crate::run::{RefusalWatch, watch_refusals};
 use crate::study::Study;
 use crate::study::results::Row;
 use crate::traffic::trace::Trace;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 const MOST_NAMED: usize = 3;
 /// How many workloads and conditions a choice is looked at under.
@@ -69,16 +71,14 @@ pub(in crate::study) fn effects(study: &Study, rows: &[Row], decisive: Option<us
         let choice = scenario.choice(&rows[first].setting);
         (0..rows.len()).filter(move |&row| scenario.choice(&rows[row].setting) == choice).take(MOST_CIRCUMSTANCES)
     };
-    let configs = firsts.chain(decisive).filter(|&row| config_of(scenario, &rows[row].setting).is_some());
-    let mut chosen: Vec<_> = configs.flat_map(siblings).collect();
-    chosen.sort_unstable();
-    chosen.dedup();
-    chosen.into_iter().filter_map(|row| of_row(study, rows, row).transpose()).collect()
+    let configs = firsts.chain(decisive).filter_map(|row| Some((row, config_of(scenario, &rows[row].setting)?)));
+    let chosen: BTreeMap<_, _> =
+        configs.flat_map(|(first, config)| siblings(first).map(move |row| (row, config))).collect();
+    chosen.into_iter().map(|(row, config)| of_row(study, rows, row, config)).collect()
 }
 
-fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffects>> {
+fn of_row(study: &Study, rows: &[Row], index: usize, config: &Config) -> Result<PolicyEffects> {
     let setting = &rows[index].setting;
-    let Some(config) = config_of(&study.scenario, setting) else { return Ok(None) };
     let (trace, system) = (study.first_trace(setting)?, study.scenario.system(setting)?);
     let watch = Watch { trace: &trace, refusals: vec![Default::default(); system.limiters.len()] };
     let refusals = watch_refusals(&trace, std::slice::from_ref(&system), &watch).remove(0).refusals;
@@ -110,7 +110,7 @@ fn of_row(study: &Study, rows: &[Row], index: usize) -> Result<Option<PolicyEffe
             most_refused: most.into_iter().map(|(key, count)| (study.naming.show(key), count)).collect(),
         }
     };
-    Ok(Some(PolicyEffects { row: index, limits: refusals.into_iter().enumerate().map(effect).collect(), unchanged }))
+    Ok(PolicyEffects { row: index, limits: refusals.into_iter().enumerate().map(effect).collect(), unchanged })
 }
 
 #[derive(Clone)]

@@ -75,7 +75,7 @@ pub(crate) struct Usage<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub(crate) const UNIT_COSTS: &'static Numbers = &Numbers::Constant { value: 1, len: usize::MAX };
+    const UNIT_COSTS: &'static Numbers = &Numbers::Constant { value: 1, len: usize::MAX };
 
     /// How many allowances there are.
     pub(crate) fn owners(&self) -> usize {

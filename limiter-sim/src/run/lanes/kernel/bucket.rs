@@ -47,7 +47,6 @@ struct Settings {
     memory: Memory,
 }
 
-#[derive(Clone)]
 struct State {
     debt: Lanes<i64>,
     last: i64,

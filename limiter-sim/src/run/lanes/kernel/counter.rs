@@ -17,7 +17,6 @@ pub(super) struct Counter {
     least_limit: i64,
 }
 
-#[derive(Clone)]
 pub(super) struct State {
     previous: Lanes<i64>,
     current: Lanes<i64>,

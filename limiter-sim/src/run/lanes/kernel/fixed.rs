@@ -27,7 +27,6 @@ struct Fixed<C> {
     memory: Memory,
 }
 
-#[derive(Clone)]
 struct State<C> {
     used: Lanes<C>,
     end: Lanes<i64>,

@@ -38,7 +38,6 @@ struct Entry<C> {
     counted: Verdict,
 }
 
-#[derive(Clone)]
 struct State<C> {
     used: Lanes<C>,
     /// A ring whose length is a power of two. The numbers below count entries from the very first.

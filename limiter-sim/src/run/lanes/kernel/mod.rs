@@ -24,7 +24,7 @@ use fearless_simd::{Level, Simd};
 /// Times are nanoseconds.
 pub(super) trait Kernel: 'static {
     /// One key's state in every lane.
-    type State: Clone;
+    type State;
 
     fn start(&self, now: i64) -> Self::State;
 
@@ -87,9 +87,8 @@ pub(super) fn of(zone: &Zone, settings: &[Settings]) -> Option<Box<dyn AnyKernel
                 .collect::<Option<Vec<_>>>()?
         };
     }
-    let (trace, largest_cost) = (zone.trace, zone.largest_cost().into());
-    let total_cost = zone.costs.sum(0..trace.requests.len());
-    let bounds = Bounds { span: trace.span().nanos().into(), largest_cost, total_cost };
+    let (span, largest_cost) = (zone.trace.span().nanos().into(), zone.largest_cost().into());
+    let bounds = Bounds { span, largest_cost, total_cost: zone.total_cost };
     let costs_one = matches!(zone.costs, Numbers::Constant { value: 1, .. });
     match zone.kind {
         Kind::Bucket { .. } => {

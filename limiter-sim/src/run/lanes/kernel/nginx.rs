@@ -38,7 +38,6 @@ struct Use<C> {
     holds: Holds<C>,
 }
 
-#[derive(Clone)]
 pub(super) struct State<C> {
     /// Draining is exact until a request is admitted, so all lanes can share one clock.
     pub debt: Lanes<C>,

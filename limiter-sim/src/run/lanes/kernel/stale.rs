@@ -19,7 +19,6 @@ pub(super) struct Watched {
     doubts: Verdict,
 }
 
-#[derive(Clone)]
 pub(super) struct State {
     key: nginx::State<u64>,
     stale_at_millis: Lanes<u64>,
